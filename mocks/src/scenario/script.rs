@@ -1,0 +1,72 @@
+//! Which route a request belongs to, and which of its replies is due.
+
+use std::time::Duration;
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+
+use super::format::{Document, Route, Span};
+use crate::wire::Answer;
+
+/// A URL with its spelling removed: case of the host, default port, escapes, order of the query.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Address {
+    origin: String,
+    path: Vec<u8>,
+    query: Vec<(String, String)>,
+}
+
+impl Address {
+    pub(super) fn of(url: &Url) -> Self {
+        let mut query: Vec<_> = url.query_pairs().into_owned().collect();
+        query.sort();
+        Self {
+            origin: url[..Position::BeforePath]
+                .trim_end_matches(":443")
+                .to_owned(),
+            path: percent_decode_str(url.path()).collect(),
+            query,
+        }
+    }
+}
+
+impl Document {
+    pub(super) fn route(&self, method: &Method, address: &Address) -> Option<usize> {
+        self.routes.iter().position(|route| {
+            route.method.0 == method && route.url.iter().any(|url| url.address == *address)
+        })
+    }
+
+    /// The route that answers the call itself.
+    pub(super) fn own_route(&self) -> Option<usize> {
+        self.route(&self.call.method.0, &self.call.url.address)
+    }
+}
+
+/// How far one route has got through its replies.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cursor {
+    reply: usize,
+    served: u64,
+}
+
+impl Cursor {
+    pub(super) fn serve<'a>(&mut self, route: &'a Route, now: Duration) -> &'a Answer {
+        while self.reply + 1 < route.replies.len() && self.spent(route, now) {
+            *self = Self {
+                reply: self.reply + 1,
+                served: 0,
+            };
+        }
+        self.served += 1;
+        &route.replies[self.reply].answer
+    }
+
+    fn spent(&self, route: &Route, now: Duration) -> bool {
+        match route.replies[self.reply].span {
+            Span::Times(times) => self.served >= times,
+            Span::Until(end) => now >= end,
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Both ends of the trip through a wiremock server.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak, mpsc};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{CONTENT_LENGTH, DATE, HOST, TRANSFER_ENCODING};
+use http::{HeaderMap, Response};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+use tower::BoxError;
+use url::{Position, Url};
+use wiremock::matchers::header;
+use wiremock::{Mock, MockServer, Respond, ResponseTemplate};
+
+use crate::timeline::Recorder;
+use crate::wire::{Answer, Arrival, Backend, Fault};
+
+/// Which mount a request is for, since one server can hold many.
+const MOUNT: &str = "x-cloud-settle-mock-mount";
+/// The URL that the client asked for.
+const URL: &str = "x-cloud-settle-mock-url";
+/// Nanoseconds since the mount, on the caller's clock.
+const TIME: &str = "x-cloud-settle-mock-time";
+/// A [`Note`]. Its absence shows that one of the user's own mocks answered.
+const NOTE: &str = "x-cloud-settle-mock-note";
+
+/// Keeps a fleet of calls within the usual limit of 1,024 open files.
+const MAX_SOCKETS: usize = 128;
+
+/// What the server's side asks the client's side to make of an answer.
+#[derive(Deserialize, Serialize)]
+enum Note {
+    /// `dated` says whether `Date` is the backend's. Hyper adds one that reads the real clock.
+    Response {
+        dated: bool,
+    },
+    Fault(Fault),
+    /// The reason is the body.
+    Puzzled,
+}
+
+#[derive(Debug)]
+pub(super) struct Loopback {
+    id: u64,
+    origin: String,
+    epoch: Instant,
+    client: reqwest::Client,
+    sockets: Semaphore,
+}
+
+impl Loopback {
+    pub(super) async fn mount(backend: &Arc<dyn Backend>, server: &MockServer) -> Self {
+        static MOUNTS: AtomicU64 = AtomicU64::new(0);
+        let id = MOUNTS.fetch_add(1, Ordering::Relaxed);
+        let epoch = Instant::now();
+        Mock::given(header(MOUNT, id.to_string().as_str()))
+            .respond_with(Responder {
+                backend: Arc::downgrade(backend),
+                epoch,
+            })
+            .with_priority(u8::MAX)
+            .named("cloud-settle-mock")
+            .mount(server)
+            .await;
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            // A paused clock would leap to the idle timer, and each expiry would cost a port.
+            .pool_idle_timeout(None)
+            .build()
+            .expect("a client with default settings can be built");
+        Self {
+            id,
+            origin: server.uri(),
+            epoch,
+            client,
+            sockets: Semaphore::new(MAX_SOCKETS),
+        }
+    }
+
+    pub(super) async fn send(
+        &self,
+        request: &Arrival,
+        recorder: &Recorder,
+    ) -> Result<Answer, BoxError> {
+        let _socket = self.sockets.acquire().await?;
+        let _clock = hold_clock();
+        let mut response = self.fetch(request).await.inspect_err(|_| {
+            recorder.record(request, &Answer::Fault(Fault::Reset));
+        })?;
+        let Some(note) = response.headers_mut().remove(NOTE) else {
+            let answer = Answer::Response(response);
+            recorder.record(request, &answer);
+            return Ok(answer);
+        };
+        Ok(match serde_json::from_slice(note.as_bytes())? {
+            Note::Response { dated } => {
+                if !dated {
+                    response.headers_mut().remove(DATE);
+                }
+                Answer::Response(response)
+            }
+            Note::Fault(fault) => Answer::Fault(fault),
+            Note::Puzzled => Answer::Puzzled(String::from_utf8_lossy(response.body()).into()),
+        })
+    }
+
+    async fn fetch(&self, request: &Arrival) -> reqwest::Result<Response<Bytes>> {
+        let target = &request.url[Position::BeforePath..Position::AfterQuery];
+        let time = request.at.saturating_duration_since(self.epoch);
+        let response = self
+            .client
+            .request(request.method.clone(), format!("{}{target}", self.origin))
+            .headers(unframed(&request.headers))
+            .header(MOUNT, self.id)
+            .header(URL, request.url.as_str())
+            .header(TIME, time.as_nanos().to_string())
+            .body(request.body.clone())
+            .send()
+            .await?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let mut buffered = Response::new(response.bytes().await?);
+        *buffered.status_mut() = status;
+        *buffered.headers_mut() = headers;
+        Ok(buffered)
+    }
+}
+
+/// Stops a paused clock from leaping while the runtime waits on a socket, until dropped.
+///
+/// Tokio does not advance the clock by itself while a blocking task runs.
+fn hold_clock() -> mpsc::Sender<()> {
+    let (guard, released) = mpsc::channel();
+    tokio::task::spawn_blocking(move || released.recv());
+    guard
+}
+
+/// The headers without those that frame a message, which each hop sets for itself.
+fn unframed(headers: &HeaderMap) -> HeaderMap {
+    let mut headers = headers.clone();
+    for name in [CONTENT_LENGTH, TRANSFER_ENCODING, HOST] {
+        headers.remove(name);
+    }
+    headers
+}
+
+struct Responder {
+    /// Weak, so that a server that is used again does not keep every backend alive.
+    backend: Weak<dyn Backend>,
+    epoch: Instant,
+}
+
+impl Responder {
+    fn arrival(&self, request: &wiremock::Request) -> Option<Arrival> {
+        let mut headers = unframed(&request.headers);
+        headers.remove(MOUNT);
+        let url = Url::parse(headers.remove(URL)?.to_str().ok()?).ok()?;
+        let time = Duration::from_nanos(headers.remove(TIME)?.to_str().ok()?.parse().ok()?);
+        Some(Arrival {
+            at: self.epoch.checked_add(time)?,
+            method: request.method.clone(),
+            url,
+            headers,
+            body: Bytes::copy_from_slice(&request.body),
+        })
+    }
+}
+
+impl Respond for Responder {
+    fn respond(&self, request: &wiremock::Request) -> ResponseTemplate {
+        let answer = match (self.backend.upgrade(), self.arrival(request)) {
+            (Some(backend), Some(arrival)) => backend.answer_and_record(&arrival),
+            _ => Answer::Puzzled("it did not come through a live transport".to_owned()),
+        };
+        let (template, note) = match answer {
+            Answer::Response(response) => {
+                let dated = response.headers().contains_key(DATE);
+                (template(&response), Note::Response { dated })
+            }
+            Answer::Fault(fault) => (ResponseTemplate::new(502), Note::Fault(fault)),
+            Answer::Puzzled(why) => (
+                ResponseTemplate::new(501).set_body_string(why),
+                Note::Puzzled,
+            ),
+        };
+        template.insert_header(NOTE, serde_json::json!(note).to_string())
+    }
+}
+
+fn template(response: &Response<Bytes>) -> ResponseTemplate {
+    ResponseTemplate::new(response.status())
+        .append_headers(&unframed(response.headers()))
+        .set_body_bytes(response.body().to_vec())
+}

@@ -1,0 +1,156 @@
+//! The client's way in to a player or a fake cloud.
+
+#[cfg(feature = "wiremock")]
+mod loopback;
+#[cfg(feature = "reqwest")]
+mod middleware;
+mod refusal;
+mod service;
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, future, io};
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, Response};
+use http_body_util::BodyExt;
+use reqwest::ResponseBuilderExt;
+use tokio::time::{Instant, sleep};
+use tower::BoxError;
+use url::Url;
+
+use crate::wire::{Answer, Arrival, Backend, Fault};
+
+/// Takes the network's place, so that the code under test keeps its real cloud URLs.
+///
+/// It comes from `in_memory` or `mount`, and is three things at once:
+///
+/// - a `reqwest_middleware::Middleware`, to be added last: it never calls the client beneath it;
+/// - a [`tower::Service`] for an `http::Request` with any body;
+/// - a [`tower::Layer`] that stands in for the service that it is given.
+///
+/// A refused connection is a `reqwest::Error` whose `is_connect()` is true, and a lost answer is
+/// an [`io::Error`] of kind `ConnectionReset`. Redirects are never followed.
+///
+/// # Panics
+///
+/// A request that no fake understands panics on the task that sent it, with the timeline.
+#[derive(Clone)]
+pub struct Transport {
+    backend: Arc<dyn Backend>,
+    path: Path,
+    round_trip: Duration,
+}
+
+#[derive(Clone, Debug)]
+enum Path {
+    Memory,
+    #[cfg(feature = "wiremock")]
+    Loopback(Arc<loopback::Loopback>),
+}
+
+impl Transport {
+    pub(crate) fn in_memory(backend: Arc<dyn Backend>) -> Self {
+        Self {
+            backend,
+            path: Path::Memory,
+            round_trip: Duration::ZERO,
+        }
+    }
+
+    #[cfg(feature = "wiremock")]
+    pub(crate) async fn mount(backend: Arc<dyn Backend>, server: &wiremock::MockServer) -> Self {
+        let loopback = loopback::Loopback::mount(&backend, server).await;
+        Self {
+            path: Path::Loopback(Arc::new(loopback)),
+            ..Self::in_memory(backend)
+        }
+    }
+
+    /// Makes each exchange take this long, half of it before the request arrives. Zero by default.
+    #[must_use]
+    pub fn round_trip(mut self, round_trip: Duration) -> Self {
+        self.round_trip = round_trip;
+        self
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        url: Url,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response<Bytes>, BoxError> {
+        self.travel().await;
+        let request = Arrival {
+            at: Instant::now(),
+            method,
+            url,
+            headers,
+            body,
+        };
+        let answer = self.deliver(&request).await?;
+        if let Answer::Puzzled(why) = &answer {
+            let timeline = self.backend.recorder().timeline();
+            panic!(
+                "no fake understands {} {}: {why}\n{timeline}",
+                request.method, request.url
+            );
+        }
+        self.travel().await;
+        match answer {
+            Answer::Response(response) => with_url(response, request.url),
+            Answer::Fault(Fault::Connect) => Err(refusal::connect_error(request.url).await),
+            Answer::Fault(Fault::Hang) => future::pending().await,
+            _ => Err(io::Error::from(io::ErrorKind::ConnectionReset).into()),
+        }
+    }
+
+    async fn travel(&self) {
+        if !self.round_trip.is_zero() {
+            sleep(self.round_trip / 2).await;
+        }
+    }
+
+    async fn deliver(&self, request: &Arrival) -> Result<Answer, BoxError> {
+        if self.backend.refuses(request) {
+            let answer = Answer::Fault(Fault::Connect);
+            self.backend.recorder().record(request, &answer);
+            return Ok(answer);
+        }
+        match &self.path {
+            Path::Memory => Ok(self.backend.answer_and_record(request)),
+            // Boxed, so that calls in memory do not carry the size of an HTTP client's future.
+            #[cfg(feature = "wiremock")]
+            Path::Loopback(loopback) => {
+                Box::pin(loopback.send(request, self.backend.recorder())).await
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transport")
+            .field("path", &self.path)
+            .field("round_trip", &self.round_trip)
+            .finish_non_exhaustive()
+    }
+}
+
+fn with_url(response: Response<Bytes>, url: Url) -> Result<Response<Bytes>, BoxError> {
+    let (parts, body) = response.into_parts();
+    let mut response = Response::builder()
+        .status(parts.status)
+        .url(url)
+        .body(body)?;
+    *response.headers_mut() = parts.headers;
+    Ok(response)
+}
+
+async fn read_body<B>(body: B) -> Result<Bytes, BoxError>
+where
+    B: http_body::Body<Error: Into<BoxError>>,
+{
+    Ok(body.collect().await.map_err(Into::into)?.to_bytes())
+}

@@ -1,0 +1,75 @@
+//! What passes between a transport and whatever stands in for the cloud.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, Response};
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use url::Url;
+
+use crate::timeline::Recorder;
+
+/// A way for a request to get no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Fault {
+    /// The connection was refused, so the request never left.
+    Connect,
+    /// The request arrived, and its answer was lost.
+    Reset,
+    /// The request arrived, and no answer ever comes.
+    Hang,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Connect => "connection refused",
+            Self::Reset => "answer lost",
+            Self::Hang => "no answer",
+        })
+    }
+}
+
+/// A request as it reaches the cloud.
+#[derive(Clone, Debug)]
+pub(crate) struct Arrival {
+    /// On the caller's clock, which wiremock's thread cannot read.
+    pub(crate) at: Instant,
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Bytes,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Answer {
+    Response(Response<Bytes>),
+    Fault(Fault),
+    /// The request made no sense, for this reason. The transport fails the test.
+    Puzzled(String),
+}
+
+/// The far end of a transport.
+pub(crate) trait Backend: Send + Sync {
+    /// Whether the connection is refused. Asked on the caller's side, before any socket is opened.
+    fn refuses(&self, request: &Arrival) -> bool;
+
+    fn answer(&self, request: &Arrival) -> Answer;
+
+    fn recorder(&self) -> &Recorder;
+
+    fn answer_and_record(&self, request: &Arrival) -> Answer {
+        let answer = self.answer(request);
+        self.recorder().record(request, &answer);
+        answer
+    }
+}
+
+/// Ignores poison: one failed assertion must not hide the state from the next.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
