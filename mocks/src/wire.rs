@@ -45,6 +45,19 @@ pub(crate) struct Arrival {
     pub(crate) body: Bytes,
 }
 
+impl Arrival {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub(crate) fn query(&self, name: &str) -> Option<String> {
+        let mut pairs = self.url.query_pairs();
+        pairs
+            .find(|(key, value)| key == name && !value.is_empty())
+            .map(|(_, value)| value.into())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Answer {
     Response(Response<Bytes>),

@@ -158,6 +158,12 @@ impl Recorder {
         }
     }
 
+    pub(crate) fn keep(&self, recording: Recording) {
+        let mut tape = lock(&self.tape);
+        tape.recording = recording;
+        tape.trim();
+    }
+
     pub(crate) fn since_start(&self, at: Instant) -> Duration {
         at.saturating_duration_since(self.start)
     }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use cloud_settle_mock::Transport;
+use cloud_settle_mock::{FakeCloud, Transport};
 use http::{HeaderMap, Request};
 use http_body_util::{BodyExt, Full};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tower::{BoxError, ServiceExt};
 
 #[derive(Debug)]
@@ -18,6 +18,29 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    /// The status, with ARM's code or else GCP's status word or reason.
+    pub(crate) fn error(&self) -> (u16, &str) {
+        let error = &self.json["error"];
+        let words = [
+            &error["code"],
+            &error["status"],
+            &error["errors"][0]["reason"],
+        ];
+        (
+            self.status,
+            words
+                .into_iter()
+                .find_map(Value::as_str)
+                .unwrap_or_default(),
+        )
+    }
+
+    #[track_caller]
+    pub(crate) fn text(&self, pointer: &str) -> &str {
+        let found = self.json.pointer(pointer).and_then(Value::as_str);
+        found.unwrap_or_else(|| panic!("no {pointer} in {self:?}"))
+    }
+
     #[track_caller]
     pub(crate) fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().unwrap()
@@ -75,4 +98,35 @@ pub(crate) fn secs(seconds: u64) -> Duration {
 
 pub(crate) async fn wait(seconds: u64) {
     tokio::time::sleep(secs(seconds)).await;
+}
+
+pub(crate) async fn put(transport: &Transport, url: &str) -> Reply {
+    send(transport, "PUT", url, json!({"location": "westeurope"})).await
+}
+
+pub(crate) async fn post(transport: &Transport, url: &str) -> Reply {
+    send(transport, "POST", url, Value::Null).await
+}
+
+pub(crate) async fn delete(transport: &Transport, url: &str) -> Reply {
+    send(transport, "DELETE", url, Value::Null).await
+}
+
+pub(crate) const GROUP: &str = "/subscriptions/s/resourceGroups/g";
+
+/// The URL of a resource in [`GROUP`], from its provider onwards.
+pub(crate) fn arm(resource: &str) -> String {
+    arm_url(&format!("{GROUP}/providers/{resource}"))
+}
+
+pub(crate) fn arm_url(id: &str) -> String {
+    format!("https://management.azure.com{id}?api-version=2024-01-01")
+}
+
+/// A cloud that holds [`GROUP`], and the way in.
+pub(crate) fn cloud() -> (FakeCloud, Transport) {
+    let cloud = FakeCloud::new();
+    cloud.arm().has(GROUP, json!({}));
+    let transport = cloud.in_memory();
+    (cloud, transport)
 }

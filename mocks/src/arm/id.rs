@@ -1,0 +1,164 @@
+//! Resource ids.
+
+use std::fmt;
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::cloud::store::Key;
+
+pub(super) const GROUP: &str = "Microsoft.Resources/resourceGroups";
+
+/// Levels of a protected item's id that are not resources of their own.
+const MERE_PATH: [&str; 2] = ["backupFabrics", "protectionContainers"];
+
+/// A path that Resource Manager can route: a resource, perhaps with one more word after it.
+#[derive(Clone, Debug)]
+pub(crate) struct Id {
+    segments: Vec<String>,
+    /// The group and each resource on the way down.
+    levels: Vec<Level>,
+    /// An action or a collection.
+    tail: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Level {
+    /// How many segments its id has.
+    length: usize,
+    kind: String,
+}
+
+impl Id {
+    /// From an id or a URL that a test wrote.
+    pub(crate) fn named(name: &str) -> Result<Self, String> {
+        let id = match Url::parse(name) {
+            Ok(url) if super::serves(&url) => Self::parse(url.path())?,
+            Err(_) if name.starts_with('/') => Self::parse(name.split('?').next().unwrap_or(name))?,
+            _ => return Err("it is neither an ARM id nor a URL of either cloud".to_owned()),
+        };
+        if id.is_resource() {
+            Ok(id)
+        } else {
+            Err("it ends at neither a group nor a resource".to_owned())
+        }
+    }
+
+    pub(super) fn parse(path: &str) -> Result<Self, String> {
+        let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().into_owned();
+        let mut segments: Vec<String> = path.trim_matches('/').split('/').map(decode).collect();
+        if segments
+            .iter()
+            .any(|segment| segment.is_empty() || segment.contains('/'))
+        {
+            return Err("a segment of its path is empty or holds a slash".to_owned());
+        }
+        let tail = if segments.len() % 2 == 1 {
+            segments.pop()
+        } else {
+            None
+        };
+        Ok(Self {
+            levels: levels(&segments)?,
+            segments,
+            tail,
+        })
+    }
+
+    /// The resource's key. The tail is no part of it.
+    pub(crate) fn key(&self) -> Key {
+        self.to_string().to_lowercase()
+    }
+
+    pub(super) fn tail(&self) -> Option<&str> {
+        self.tail.as_deref()
+    }
+
+    /// Whether the path, without its tail, ends at a group or a resource.
+    pub(super) fn is_resource(&self) -> bool {
+        self.levels
+            .last()
+            .is_some_and(|level| level.length == self.segments.len())
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.segments.last().map_or("", String::as_str)
+    }
+
+    pub(super) fn kind(&self) -> &str {
+        self.levels.last().map_or("", |level| &level.kind)
+    }
+
+    pub(super) fn is(&self, kind: &str) -> bool {
+        self.kind().eq_ignore_ascii_case(kind)
+    }
+
+    pub(super) fn subscription(&self) -> Option<&str> {
+        match &self.segments[..] {
+            [word, id, ..] if word.eq_ignore_ascii_case("subscriptions") => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The group and the resources on this path, outermost first.
+    pub(super) fn lineage(&self) -> impl Iterator<Item = Self> {
+        self.levels.iter().enumerate().map(|(index, level)| Self {
+            segments: self.segments[..level.length].to_vec(),
+            levels: self.levels[..=index].to_vec(),
+            tail: None,
+        })
+    }
+
+    /// What must exist for this to, outermost first.
+    pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
+        self.lineage().filter(|outer| {
+            let word = outer.kind().rsplit('/').next().unwrap_or_default();
+            let mere_path = MERE_PATH.iter().any(|mere| mere.eq_ignore_ascii_case(word));
+            outer.segments.len() < self.segments.len() && !mere_path
+        })
+    }
+
+    /// The outermost resource that is not a group, or else the group.
+    pub(super) fn top(&self) -> Self {
+        self.lineage()
+            .find(|outer| !outer.is(GROUP))
+            .unwrap_or_else(|| self.clone())
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.segments
+            .iter()
+            .try_for_each(|segment| write!(f, "/{segment}"))
+    }
+}
+
+fn levels(segments: &[String]) -> Result<Vec<Level>, String> {
+    let mut levels = Vec::new();
+    let mut kind: Option<String> = None;
+    for (index, pair) in segments.chunks_exact(2).enumerate() {
+        let (word, length) = (&pair[0], 2 * index + 2);
+        match (word.to_lowercase().as_str(), index, &mut kind) {
+            ("subscriptions", 0, _) => {}
+            ("resourcegroups", 1, None) => levels.push(Level {
+                length,
+                kind: GROUP.to_owned(),
+            }),
+            ("providers", ..) => kind = Some(pair[1].clone()),
+            (_, _, Some(kind)) => {
+                *kind = format!("{kind}/{word}");
+                levels.push(Level {
+                    length,
+                    kind: kind.clone(),
+                });
+            }
+            _ => {
+                return Err(format!(
+                    "{word:?} has no place at that point of a resource id"
+                ));
+            }
+        }
+    }
+    Ok(levels)
+}

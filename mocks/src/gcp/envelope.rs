@@ -1,0 +1,106 @@
+//! GCP's errors on the wire.
+
+use serde_json::{Value, json};
+
+use super::name::{Family, Name};
+use crate::cloud::CloudError;
+use crate::cloud::json::{self, Reply, merged};
+
+/// `google.rpc.Code`: the number, the name, and the HTTP status for which it is the usual reading.
+const CODES: [(u8, &str, Option<u16>); 16] = [
+    (2, "UNKNOWN", None),
+    (1, "CANCELLED", Some(499)),
+    (3, "INVALID_ARGUMENT", None),
+    (4, "DEADLINE_EXCEEDED", Some(504)),
+    (5, "NOT_FOUND", Some(404)),
+    (6, "ALREADY_EXISTS", None),
+    (7, "PERMISSION_DENIED", Some(403)),
+    (8, "RESOURCE_EXHAUSTED", Some(429)),
+    (9, "FAILED_PRECONDITION", Some(400)),
+    (10, "ABORTED", Some(409)),
+    (11, "OUT_OF_RANGE", None),
+    (12, "UNIMPLEMENTED", Some(501)),
+    (13, "INTERNAL", Some(500)),
+    (14, "UNAVAILABLE", Some(503)),
+    (15, "DATA_LOSS", None),
+    (16, "UNAUTHENTICATED", Some(401)),
+];
+
+fn canonical(error: &CloudError) -> (u8, &'static str) {
+    // The store's word for an operation whose resource vanished is spelt as Azure spells it.
+    let code = if error.code == "Canceled" {
+        "CANCELLED"
+    } else {
+        &error.code
+    };
+    let named = CODES.iter().find(|(_, name, _)| *name == code);
+    let usual = || {
+        CODES
+            .iter()
+            .find(|(.., status)| *status == Some(error.status.as_u16()))
+    };
+    let (number, name, _) = named.or_else(usual).unwrap_or(&CODES[0]);
+    (*number, name)
+}
+
+fn details(name: &Name, error: &CloudError) -> Option<Value> {
+    (canonical(error).1 != error.code).then(|| {
+        json!([{
+            "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+            "reason": shouted(&error.code),
+            "domain": format!("{}.googleapis.com", name.service),
+        }])
+    })
+}
+
+/// The error of a GKE or `google.longrunning` operation.
+pub(super) fn rpc_status(name: &Name, error: &CloudError) -> Value {
+    json!({"code": canonical(error).0, "message": error.message, "details": details(name, error)})
+}
+
+/// Compute sends only the older `errors`, most services only `status`, and GKE both.
+pub(super) fn refused(name: &Name, error: &CloudError) -> Reply {
+    let (older, newer) = (
+        name.family != Family::Longrunning,
+        name.family != Family::Compute,
+    );
+    let status = canonical(error).1;
+    let reason = if newer || status == error.code {
+        camel(status)
+    } else {
+        error.code.clone()
+    };
+    let fields = json!({"error": {
+        "code": error.status.as_u16(),
+        "message": error.message,
+        "errors": older.then(|| json!([{"message": error.message, "domain": "global", "reason": reason}])),
+        "status": newer.then_some(status),
+        "details": details(name, error).filter(|_| newer),
+    }});
+    let mut reply = json::reply(error.status, &merged(&Value::Null, &fields));
+    json::set_retry_after(&mut reply, error.retry_after);
+    reply
+}
+
+/// `resourceNotReady` as `RESOURCE_NOT_READY`.
+pub(super) fn shouted(code: &str) -> String {
+    let mut result = String::new();
+    let mut after_lower = false;
+    for letter in code.chars() {
+        if after_lower && letter.is_uppercase() {
+            result.push('_');
+        }
+        after_lower = letter.is_lowercase();
+        result.extend(letter.to_uppercase());
+    }
+    result
+}
+
+/// `FAILED_PRECONDITION` as `failedPrecondition`.
+fn camel(canonical: &str) -> String {
+    let word = |(index, word): (usize, &str)| {
+        let (initial, rest) = word.split_at(usize::from(index > 0));
+        format!("{initial}{}", rest.to_lowercase())
+    };
+    canonical.split('_').enumerate().map(word).collect()
+}
