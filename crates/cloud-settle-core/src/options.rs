@@ -1,0 +1,93 @@
+//! What a caller can set for one call.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::{Cloud, ResumeToken};
+
+/// One call's options. They ride in the request's extensions.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Replaces the client's deadline.
+    pub deadline: Option<Duration>,
+    /// Replaces the detected cloud.
+    pub cloud: Option<Cloud>,
+    /// What to wait for beyond the operation.
+    pub until: Option<Until>,
+    /// Replaces our judgement of whether the call may be sent again.
+    pub repeat: Option<Repeat>,
+    /// Where an earlier invocation left off.
+    pub resume: Option<ResumeToken>,
+    /// Return rather than sleep.
+    pub no_wait: bool,
+    /// The call starts work although its method only reads.
+    pub starts_operation: bool,
+    /// Leave the call alone.
+    pub bypass: bool,
+}
+
+/// The caller's word on sending a call again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeat {
+    /// Twice has the effect of once.
+    Safe,
+    /// Not even after a refusal.
+    Never,
+}
+
+/// A state of the resource to wait for, after any operation has ended.
+///
+/// On a write, the resource is read until it is in that state. On a GET, the call itself is
+/// repeated, which makes it a plain waiter. A soft-deleted resource ends any wait.
+#[derive(Clone, Debug)]
+pub struct Until(pub(crate) Goal);
+
+type Test = dyn Fn(Option<&Value>) -> bool + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) enum Goal {
+    Done,
+    Gone,
+    Ready,
+    Custom(Arc<Test>),
+}
+
+impl Until {
+    /// Until the resource reads as 404, or as soft-deleted.
+    pub fn gone() -> Self {
+        Self(Goal::Gone)
+    }
+
+    /// Until the resource exists and its state, if it has one, is a success word. A failure word
+    /// ends the call as failed.
+    ///
+    /// The state is `properties.provisioningState` on Azure, and `state` or `status` on GCP.
+    pub fn ready() -> Self {
+        Self(Goal::Ready)
+    }
+
+    /// Until `test` holds for the resource's JSON, which is `None` while it reads as 404.
+    pub fn matches(test: impl Fn(Option<&Value>) -> bool + Send + Sync + 'static) -> Self {
+        Self(Goal::Custom(Arc::new(test)))
+    }
+
+    /// Only until the operation is done: no confirming read follows, even for a type that is
+    /// known to be soft-deleted.
+    pub fn done() -> Self {
+        Self(Goal::Done)
+    }
+}
+
+impl fmt::Debug for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Done => "Done",
+            Self::Gone => "Gone",
+            Self::Ready => "Ready",
+            Self::Custom(_) => "Matches(..)",
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! One row of a rule table.
+
+use http::Method;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use super::{Case, Class, Verdict, fold_code};
+use crate::Cloud;
+use crate::wire::text;
+
+/// Where an error turned up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Arrival {
+    /// As an answer with an error status.
+    AtOnce,
+    /// Inside an operation that had been accepted.
+    InOperation,
+}
+
+/// A named verdict on the errors that meet its conditions.
+///
+/// An error must meet every condition that is set, and meets a list by matching any item of it.
+/// Codes are matched whole, without case or underscores, against every code in the envelope.
+/// Message patterns may occur anywhere, without case. In both, `*` stands for any text.
+///
+/// Your rules come before the built-in ones, and the first that matches decides.
+#[derive(Clone, Debug)]
+#[must_use = "a rule does nothing until it is given to `Settle::rule`"]
+pub struct Rule {
+    pub(super) name: String,
+    pub(super) verdict: Verdict,
+    pub(super) class: Option<Class>,
+    pub(super) evidence: &'static str,
+    pub(super) cloud: Option<Cloud>,
+    pub(super) arrival: Option<Arrival>,
+    pub(super) methods: Vec<Method>,
+    pub(super) statuses: Vec<u16>,
+    pub(super) classes: Vec<Class>,
+    pub(super) codes: Vec<Pattern>,
+    pub(super) messages: Vec<Pattern>,
+    pub(super) unless_messages: Vec<Pattern>,
+    /// A condition of a built-in row that the others cannot express, and its wording.
+    pub(super) test: Option<(&'static str, Test)>,
+}
+
+type Test = fn(&Case<'_>) -> bool;
+
+#[derive(Clone, Debug)]
+pub(super) struct Pattern {
+    pub(super) written: String,
+    folded: String,
+}
+
+fn patterns(
+    items: impl IntoIterator<Item = impl Into<String>>,
+    fold: fn(&str) -> String,
+) -> impl Iterator<Item = Pattern> {
+    items
+        .into_iter()
+        .map(Into::into)
+        .map(move |written| Pattern {
+            folded: fold(&written),
+            written,
+        })
+}
+
+impl Rule {
+    /// A rule with no conditions yet, which so matches every error. The name appears in errors,
+    /// progress and traces.
+    pub fn new(name: impl Into<String>, verdict: Verdict) -> Self {
+        Self {
+            name: name.into(),
+            verdict,
+            class: None,
+            evidence: "",
+            cloud: None,
+            arrival: None,
+            methods: Vec::new(),
+            statuses: Vec::new(),
+            classes: Vec::new(),
+            codes: Vec::new(),
+            messages: Vec::new(),
+            unless_messages: Vec::new(),
+            test: None,
+        }
+    }
+
+    /// Gives matching errors this class. Otherwise they keep the one that the built-in rules give.
+    pub fn class(mut self, class: Class) -> Self {
+        self.class = Some(class);
+        self
+    }
+
+    /// Only on this cloud. [`Cloud::Azure`] includes the data plane.
+    pub fn when_cloud(mut self, cloud: Cloud) -> Self {
+        self.cloud = Some(cloud);
+        self
+    }
+
+    /// Only errors that turn up this way.
+    pub fn when_arrival(mut self, arrival: Arrival) -> Self {
+        self.arrival = Some(arrival);
+        self
+    }
+
+    /// Only calls with one of these methods.
+    pub fn when_method(mut self, methods: impl IntoIterator<Item = Method>) -> Self {
+        self.methods.extend(methods);
+        self
+    }
+
+    /// Only answers with one of these statuses. An error inside an operation has none.
+    pub fn when_status(mut self, statuses: impl IntoIterator<Item = u16>) -> Self {
+        self.statuses.extend(statuses);
+        self
+    }
+
+    /// Only errors to which the built-in rules give one of these classes.
+    pub fn when_class(mut self, classes: impl IntoIterator<Item = Class>) -> Self {
+        self.classes.extend(classes);
+        self
+    }
+
+    /// Only errors with one of these codes.
+    pub fn when_code(mut self, codes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.codes.extend(patterns(codes, fold_code));
+        self
+    }
+
+    /// Only errors whose message has one of these.
+    pub fn when_message(mut self, parts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.messages.extend(patterns(parts, str::to_lowercase));
+        self
+    }
+
+    /// Not errors whose message has one of these.
+    pub fn unless_message(mut self, parts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.unless_messages
+            .extend(patterns(parts, str::to_lowercase));
+        self
+    }
+
+    /// Starts a row of a built-in table.
+    pub(crate) fn row(name: &str, class: Class, verdict: Verdict, evidence: &'static str) -> Self {
+        Self {
+            evidence,
+            ..Self::new(name, verdict).class(class)
+        }
+    }
+
+    pub(crate) fn when(mut self, wording: &'static str, test: Test) -> Self {
+        self.test = Some((wording, test));
+        self
+    }
+
+    pub(super) fn matches(&self, case: &Case<'_>, class: Class) -> bool {
+        let status = case.complaint.status.map(|status| status.as_u16());
+        let arrival = case.fault.is_none().then_some(match status {
+            Some(_) => Arrival::AtOnce,
+            None => Arrival::InOperation,
+        });
+        let is_cloud = |cloud| {
+            cloud == case.cx.cloud
+                || (cloud, case.cx.cloud) == (Cloud::Azure, Cloud::AzureDataPlane)
+        };
+        let has_code = |it: &Pattern| case.codes.iter().any(|c| text::matches(&it.folded, c));
+        let says = |it: &Pattern| case.messages.iter().any(|m| text::occurs(&it.folded, m));
+
+        self.cloud.is_none_or(is_cloud)
+            && self.arrival.is_none_or(|it| Some(it) == arrival)
+            && none_or_any(&self.methods, |it| it == case.cx.call.method)
+            && none_or_any(&self.statuses, |it| Some(*it) == status)
+            && none_or_any(&self.classes, |it| *it == class)
+            && none_or_any(&self.codes, has_code)
+            && none_or_any(&self.messages, says)
+            && !self.unless_messages.iter().any(says)
+            && self.test.is_none_or(|(_, test)| test(case))
+    }
+
+    pub(super) fn proves_refusal(&self) -> bool {
+        !self.codes.is_empty() && matches!(self.class, Some(Class::Busy | Class::Throttled))
+    }
+}
+
+fn none_or_any<T>(items: &[T], test: impl FnMut(&T) -> bool) -> bool {
+    items.is_empty() || items.iter().any(test)
+}
+
+/// A rule as configuration spells it.
+#[derive(Deserialize)]
+#[serde(rename = "Rule", deny_unknown_fields)]
+struct Written {
+    name: String,
+    verdict: Verdict,
+    class: Option<Class>,
+    when: Conditions,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Conditions {
+    cloud: Option<Cloud>,
+    arrival: Option<Arrival>,
+    method: Vec<String>,
+    status: Vec<u16>,
+    class: Vec<Class>,
+    code: Vec<String>,
+    message: Vec<String>,
+    unless_message: Vec<String>,
+}
+
+impl Written {
+    fn into_rule(self) -> Result<Rule, String> {
+        let Self { name, when, .. } = self;
+        if when == Conditions::default() {
+            return Err(format!("rule {name:?} has no condition under `when`"));
+        }
+        if let Some(status) = when.status.iter().find(|it| !(300..600).contains(*it)) {
+            return Err(format!("rule {name:?}: {status} is not an error status"));
+        }
+        let methods = when.method.iter().map(|method| {
+            let known = ["GET", "HEAD", "OPTIONS", "PUT", "PATCH", "POST", "DELETE"];
+            let known = known.iter().find(|it| it.eq_ignore_ascii_case(method));
+            let parsed = known.and_then(|known| known.parse().ok());
+            parsed.ok_or_else(|| format!("rule {name:?}: {method:?} is not an HTTP method"))
+        });
+        let methods = methods.collect::<Result<Vec<Method>, _>>()?;
+        let rule = Rule {
+            class: self.class,
+            cloud: when.cloud,
+            arrival: when.arrival,
+            ..Rule::new(name, self.verdict)
+        };
+        Ok(rule
+            .when_method(methods)
+            .when_status(when.status)
+            .when_class(when.class)
+            .when_code(when.code)
+            .when_message(when.message)
+            .unless_message(when.unless_message))
+    }
+}
+
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let written = Written::deserialize(input)?;
+        written.into_rule().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,21 @@
+//! Requests and answers, and the parsing that every cloud shares.
+
+mod answer;
+mod call;
+mod complaint;
+mod link;
+mod redact;
+mod retry_after;
+
+pub(crate) mod json;
+pub(crate) mod text;
+
+pub use self::answer::{Answer, Content};
+pub use self::call::{Call, Payload, is_poll_header};
+pub(crate) use self::{
+    answer::{Document, may_be_json},
+    complaint::Complaint,
+    link::{Link, has_dot_segment},
+    redact::{Redactor, one_line},
+    retry_after::{seconds, server_wait, time_span},
+};

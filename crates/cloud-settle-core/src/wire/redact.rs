@@ -1,0 +1,103 @@
+//! Making a server's text fit to print: one line, bounded, and without the call's secrets.
+
+use percent_encoding::percent_decode_str;
+
+use super::{Call, json, text::clip};
+
+const MASK: &str = "[redacted]";
+/// Masking anything shorter would shred ordinary words.
+const MIN_SECRET: usize = 6;
+const MAX_SECRETS: usize = 256;
+
+/// Masks what a cloud echoes of the call's credentials, and the query of any URL that it quotes.
+pub(crate) struct Redactor {
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    pub(crate) fn new(call: &Call<'_>) -> Self {
+        let mut secrets = Vec::new();
+        for (name, value) in call.headers {
+            if value.is_sensitive() || names_a_secret(name.as_str()) {
+                // The part after a scheme such as `Bearer`.
+                let value = value.to_str().unwrap_or_default();
+                secrets.extend(value.rsplit(' ').next().map(str::to_owned));
+            }
+        }
+        for (name, value) in call.pairs().filter_map(|pair| pair.split_once('=')) {
+            if names_a_secret(name) || name == "code" {
+                secrets.push(percent_decode_str(value).decode_utf8_lossy().into_owned());
+                secrets.push(value.to_owned());
+            }
+        }
+        json::walk(&call.json().unwrap_or_default(), &mut |name, value| {
+            if names_a_secret(name) || name == "value" {
+                secrets.extend(value.as_str().map(str::to_owned));
+            }
+        });
+        secrets.retain(|secret| secret.len() >= MIN_SECRET);
+        secrets.truncate(MAX_SECRETS);
+        Self { secrets }
+    }
+
+    /// At most about `limit` bytes of `text`, fit to print.
+    pub(crate) fn clean(&self, text: &str, limit: usize) -> Box<str> {
+        let mut text = without_queries(text);
+        for secret in &self.secrets {
+            // A secret that is part of the mask would multiply it.
+            if text.contains(secret) && !MASK.contains(secret) {
+                text = text.replace(secret, MASK);
+            }
+        }
+        one_line(&text, limit)
+    }
+}
+
+fn names_a_secret(name: &str) -> bool {
+    const PARTS: [&str; 9] = [
+        "auth",
+        "connectionstring",
+        "cookie",
+        "credential",
+        "key",
+        "password",
+        "secret",
+        "sig",
+        "token",
+    ];
+    let name = name.to_ascii_lowercase();
+    // `keyId` and `secretName` say which one is meant, and an operator needs to read them.
+    let is_label = ["id", "name"].iter().any(|end| name.ends_with(end));
+    !is_label && PARTS.iter().any(|part| name.contains(part))
+}
+
+fn without_queries(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    for word in text.split_inclusive([' ', '\n', '"', '\'']) {
+        match word.split_once('?') {
+            Some((place, query)) if query.contains('=') => {
+                kept.extend([place, "?", MASK]);
+                kept.extend(query.chars().last().filter(|end| " \n\"'".contains(*end)));
+            }
+            _ => kept.push_str(word),
+        }
+    }
+    kept
+}
+
+/// Clips `text`, and turns each run of spaces and of characters that steer a terminal into one
+/// space.
+pub(crate) fn one_line(text: &str, limit: usize) -> Box<str> {
+    let is_gap = |c: char| {
+        let is_bidi = matches!(c, '\u{200E}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        c.is_control() || c.is_whitespace() || is_bidi
+    };
+    let clipped = clip(text, limit);
+    let words: Vec<_> = clipped.split(is_gap).filter(|it| !it.is_empty()).collect();
+    let more = if clipped.len() < text.len() {
+        "..."
+    } else {
+        ""
+    };
+    (words.join(" ") + more).into()
+}
