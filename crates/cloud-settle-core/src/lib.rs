@@ -52,5 +52,5 @@ pub use self::{
     schedule::Delays,
     scope::{Bucket, Scope},
     settings::{Half, Settings},
-    wire::{Answer, Call, Content, Payload, is_poll_header},
+    wire::{Answer, Call, Content, Payload, poll_headers},
 };

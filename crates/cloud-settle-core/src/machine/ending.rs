@@ -53,6 +53,11 @@ impl Machine<'_> {
         self.finish(Reply::Answer(answer), None, Some(refusal))
     }
 
+    pub(super) fn hand_back_stray(&mut self, answer: Answer) -> Action {
+        let refusal = self.failure(ErrorKind::Protocol, Breach::Redirect.explain());
+        self.finish(Reply::Answer(answer), None, Some(refusal))
+    }
+
     fn finish(
         &mut self,
         reply: Reply,
@@ -133,7 +138,7 @@ impl Machine<'_> {
             _ => state.read_error.as_ref().or(state.refusal.as_ref()),
         };
         Box::new(Failure {
-            call: self.cx.call.to_string().into(),
+            call: self.describe(),
             said: said.cloned(),
             last_status: state.status.word.clone(),
             report: Report {

@@ -32,12 +32,11 @@ use crate::{
     TokenError,
 };
 
+/// Thirty years: as good as for ever, and within what any clock can add.
+const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
+
 /// What the driver is to do next.
 #[derive(Debug)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a box would cost every call an allocation"
-)]
 pub enum Action {
     /// Send the call itself.
     Send,
@@ -103,12 +102,13 @@ impl<'a> Machine<'a> {
             })?,
             None => Default::default(),
         };
+        let deadline = options.deadline.unwrap_or(settings.deadline);
         Ok(Self {
             cx,
             state,
             now,
             began: now,
-            deadline: now.within(options.deadline.unwrap_or(settings.deadline)),
+            deadline: now.within(deadline.min(LONGEST_DEADLINE)),
             sent_at: now,
             held: None,
             body_spent: false,
@@ -200,6 +200,20 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The next action, given an answer that came by way of a redirect. It proves nothing, but a
+    /// caller who only reads may still want it.
+    pub fn on_stray_answer(&mut self, answer: Answer, now: Moment) -> Action {
+        self.now = now;
+        let is_plain_read = matches!(self.state.phase, Phase::Send)
+            && !self.cx.is_write()
+            && matches!(self.goal(), None | Some(Goal::Done));
+        if is_plain_read {
+            self.hand_back_stray(answer)
+        } else {
+            self.on_fault(Fault::Redirected, now)
+        }
+    }
+
     /// The next action, given that the last got no usable answer.
     pub fn on_fault(&mut self, fault: Fault, now: Moment) -> Action {
         self.now = now;
@@ -228,6 +242,16 @@ impl<'a> Machine<'a> {
             reason: reason.unwrap_or(self.state.reason),
             wait: until - self.now,
         }
+    }
+
+    /// Whether the request last sent is all that the call has ever sent.
+    pub fn is_first_attempt(&self) -> bool {
+        (self.state.attempts, self.state.polls) == (1, 0)
+    }
+
+    /// The call's method and URL, fit to print.
+    pub fn describe(&self) -> Box<str> {
+        self.cx.call.to_string().into()
     }
 
     pub(crate) fn call(&self) -> &Call<'a> {

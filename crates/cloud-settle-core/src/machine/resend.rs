@@ -55,6 +55,7 @@ impl<'a> Machine<'a> {
                     _ => "the cloud refused the call, which is not to be sent again",
                 },
             ),
+            None if self.now >= self.deadline => self.out_of_time(),
             None if fault == Some(Fault::NotSent) => {
                 self.fail(ErrorKind::Failed, "the request could not be sent")
             }

@@ -45,6 +45,11 @@ impl Machine<'_> {
         self.event.take()
     }
 
+    /// Whether the call may change something.
+    pub fn is_write(&self) -> bool {
+        self.cx.is_write()
+    }
+
     /// Whether the next request polls an operation, and so is the first to yield to others.
     pub fn is_polling(&self) -> bool {
         matches!(self.state.phase, Phase::Poll(_) | Phase::Watch { .. })

@@ -100,10 +100,15 @@ impl fmt::Debug for Payload<'_> {
     }
 }
 
-/// Whether one of the call's headers belongs on its polls too.
-///
-/// The list is of those to drop, because an API key can go by any name.
-pub fn is_poll_header(name: &HeaderName) -> bool {
+/// Those of a call's headers that belong on its polls too.
+pub fn poll_headers(headers: &HeaderMap) -> HeaderMap {
+    let kept = headers.iter().filter(|(name, _)| is_poll_header(name));
+    kept.map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+/// The lists are of those to drop, because an API key can go by any name.
+fn is_poll_header(name: &HeaderName) -> bool {
     const PREFIXES: [&str; 6] = [
         "content-",
         "if-",

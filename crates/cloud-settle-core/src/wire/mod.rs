@@ -11,7 +11,7 @@ pub(crate) mod json;
 pub(crate) mod text;
 
 pub use self::answer::{Answer, Content};
-pub use self::call::{Call, Payload, is_poll_header};
+pub use self::call::{Call, Payload, poll_headers};
 pub(crate) use self::{
     answer::{Document, may_be_json},
     complaint::Complaint,

@@ -1,0 +1,100 @@
+//! One span for each call, and an event for each decision. No field holds a query or a header.
+
+use std::fmt;
+
+use cloud_settle_core::Call;
+use http::StatusCode;
+use tracing::field::Empty;
+use tracing::{Level, Span};
+
+use crate::{Error, Progress, Reason, Report};
+
+const TARGET: &str = "cloud_settle";
+
+/// `tracing` needs the level at compile time.
+macro_rules! event {
+    ($is_news:expr, $($fields:tt)*) => {
+        if $is_news {
+            tracing::event!(target: TARGET, Level::INFO, $($fields)*)
+        } else {
+            tracing::event!(target: TARGET, Level::DEBUG, $($fields)*)
+        }
+    };
+}
+
+pub(super) fn span(call: &Call<'_>) -> Span {
+    tracing::info_span!(
+        target: TARGET,
+        "settle",
+        http.request.method = call.method.as_str(),
+        server.address = call.url.host_str(),
+        url.path = call.url.path(),
+        http.response.status_code = Empty,
+        error.type = Empty,
+    )
+}
+
+/// A wait is news if an error caused it or its reason has changed. So at `INFO`, a call's last
+/// line says why it is waiting, and a long operation does not fill the log.
+pub(super) fn progress(progress: &Progress<'_>, previous: Option<Reason>) {
+    event!(
+        progress.class().is_some() || previous != Some(progress.reason()),
+        reason = ?progress.reason(),
+        wait_s = progress.wait().as_secs_f64(),
+        rule = progress.rule(),
+        class = progress.class().map(tracing::field::display),
+        http.response.status_code = progress.status().map(|it| it.as_u16()),
+        http.request.resend_count = progress.attempts().saturating_sub(1),
+        request_ids = %Spaced(|| progress.request_ids()),
+        "{progress}"
+    );
+}
+
+pub(super) fn settled(status: StatusCode, report: &Report) {
+    event!(
+        report.attempts() > 1 || report.polls() > 0,
+        outcome = report.outcome().map(tracing::field::display),
+        elapsed_s = report.elapsed().as_secs_f64(),
+        polls = report.polls(),
+        http.response.status_code = status.as_u16(),
+        http.request.resend_count = report.attempts().saturating_sub(1),
+        request_ids = %Spaced(|| report.request_ids()),
+        "settled"
+    );
+}
+
+pub(super) fn failed(error: &Error) {
+    let report = error.report();
+    event!(
+        error.come_back_in().is_none(),
+        error.type = ?error.kind(),
+        elapsed_s = report.elapsed().as_secs_f64(),
+        polls = report.polls(),
+        rule = error.rule(),
+        class = error.class().map(tracing::field::display),
+        http.response.status_code = error.status().map(|it| it.as_u16()),
+        http.request.resend_count = report.attempts().saturating_sub(1),
+        request_ids = %Spaced(|| report.request_ids()),
+        "{error}"
+    );
+}
+
+pub(super) fn close(span: &Span, status: Option<StatusCode>, error: Option<&Error>) {
+    if span.is_disabled() {
+        return;
+    }
+    span.record("http.response.status_code", status.map(|it| it.as_u16()));
+    let error = error.filter(|it| it.come_back_in().is_none());
+    span.record(
+        "error.type",
+        error.map(|it| tracing::field::debug(it.kind())),
+    );
+}
+
+struct Spaced<F>(F);
+
+impl<'a, F: Fn() -> I, I: Iterator<Item = &'a str>> fmt::Display for Spaced<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0().collect::<Vec<_>>().join(" "))
+    }
+}

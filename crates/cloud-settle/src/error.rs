@@ -1,0 +1,185 @@
+//! The one error type.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cloud_settle_core::{Failure, Said};
+use http::StatusCode;
+use tower::BoxError;
+
+use crate::driver::scrub;
+use crate::{Class, ErrorKind, Report, ResumeToken, TokenError};
+
+/// Why a call did not settle well.
+///
+/// `Display` is one line for an operator: what was asked, what the cloud last said, how long it
+/// was tried, and whether it can be resumed. Neither that nor `Debug` shows a credential, a query
+/// or a token. The transport's own error, if the last request had one, is the `source()`.
+///
+/// After `.send()`, recover it with `Error::from`: a walk of `source()` skips it.
+///
+/// ```
+/// use cloud_settle::{Class, Error, ErrorKind};
+///
+/// fn advice(error: &Error) -> &'static str {
+///     match (error.kind(), error.class()) {
+///         _ if error.resume_token().is_some() => "store the token, and resume with it",
+///         (ErrorKind::Unknown, _) => "look at the resource before you write again",
+///         (_, Some(Class::Quota)) => "ask for more quota",
+///         _ => "mend the request",
+///     }
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Error(Arc<Inner>);
+
+struct Inner {
+    failure: Box<Failure>,
+    source: Option<BoxError>,
+}
+
+impl Error {
+    pub(crate) fn new(failure: impl Into<Box<Failure>>, source: Option<BoxError>) -> Self {
+        let failure = failure.into();
+        Self(Arc::new(Inner { failure, source }))
+    }
+
+    pub(crate) fn usage(why: &'static str, source: Option<BoxError>) -> Self {
+        Self::new(Failure::new(ErrorKind::Usage, why), source)
+    }
+
+    /// Our own error if that is what this is. Any other comes from a layer outside us, which may
+    /// have given up on a write that was under way.
+    pub(crate) fn recover(error: BoxError) -> Self {
+        let error = match scrub(error).downcast::<Self>() {
+            Ok(ours) => return *ours,
+            Err(other) => other,
+        };
+        if let Some(ours) = crate::driver::causes(&*error).find_map(|it| it.downcast_ref::<Self>())
+        {
+            return ours.clone();
+        }
+        if crate::driver::is_unsendable(&*error) {
+            return Self::usage("the request cannot be sent as it is", Some(error));
+        }
+        let why = "a layer outside this one failed, so what became of the call is not known";
+        Self::new(Failure::new(ErrorKind::Unknown, why), Some(error))
+    }
+
+    /// How the call ended.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.failure.kind
+    }
+
+    /// What sort of error the cloud last gave, whatever its code.
+    pub fn class(&self) -> Option<Class> {
+        self.said().map(Said::class)
+    }
+
+    /// The status of the last refusal. An error inside an operation has none.
+    pub fn status(&self) -> Option<StatusCode> {
+        self.said()?.status()
+    }
+
+    /// The cloud's codes for its last error, outermost first.
+    pub fn codes(&self) -> impl Iterator<Item = &str> {
+        self.said().into_iter().flat_map(Said::codes)
+    }
+
+    /// Whether `code` is among the [`codes`](Self::codes), in any case.
+    pub fn has_code(&self, code: &str) -> bool {
+        self.codes().any(|it| it.eq_ignore_ascii_case(code))
+    }
+
+    /// The cloud's messages for its last error, on one line and with the call's secrets masked.
+    pub fn message(&self) -> Option<&str> {
+        self.said()?.message()
+    }
+
+    /// The body of the refusal or failed operation that ended the call. Nothing in it is masked.
+    pub fn body(&self) -> Option<&[u8]> {
+        self.said()?.body()
+    }
+
+    /// The name of the rule that matched the last error.
+    pub fn rule(&self) -> Option<&str> {
+        self.said()?.rule()
+    }
+
+    /// The cloud's last word for the state of the operation or the resource, such as `InProgress`.
+    pub fn last_status(&self) -> Option<&str> {
+        self.0.failure.last_status.as_deref()
+    }
+
+    /// What the call took.
+    pub fn report(&self) -> &Report {
+        &self.0.failure.report
+    }
+
+    /// The way to carry on, if an operation of this call's may be running or the call is
+    /// [`Pending`](ErrorKind::Pending). Without it, the same call would do its work again.
+    pub fn resume_token(&self) -> Option<&ResumeToken> {
+        self.0.failure.token.as_ref()
+    }
+
+    /// When a [`Pending`](ErrorKind::Pending) call has something to do next.
+    pub fn come_back_in(&self) -> Option<Duration> {
+        self.0.failure.come_back_in
+    }
+
+    /// What was wrong with the token, if the kind is [`Token`](ErrorKind::Token).
+    pub fn token_error(&self) -> Option<TokenError> {
+        self.0.failure.token_error
+    }
+
+    fn said(&self) -> Option<&Said> {
+        self.0.failure.said.as_deref()
+    }
+}
+
+impl From<TokenError> for Error {
+    fn from(error: TokenError) -> Self {
+        Self::new(Failure::from(error), None)
+    }
+}
+
+/// Recovers the error from behind other Tower layers. One of their own is
+/// [`Unknown`](ErrorKind::Unknown), since it may have cut a write short.
+impl From<BoxError> for Error {
+    fn from(error: BoxError) -> Self {
+        Self::recover(error)
+    }
+}
+
+/// Recovers the error from `.send()`. One from a middleware outside ours is
+/// [`Unknown`](ErrorKind::Unknown), since it may have cut a write short.
+#[cfg(feature = "reqwest")]
+impl From<reqwest_middleware::Error> for Error {
+    fn from(error: reqwest_middleware::Error) -> Self {
+        Self::recover(error.into())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.failure.fmt(f)
+    }
+}
+
+/// The source is left out: it is not ours, and may hold anything.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("kind", &self.kind())
+            .field("summary", &format_args!("{self}"))
+            .field("report", self.report())
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}

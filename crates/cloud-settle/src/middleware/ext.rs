@@ -1,0 +1,63 @@
+//! `.settle()` and `.step()` for reqwest.
+
+use reqwest::Response;
+use reqwest_middleware::RequestBuilder;
+
+use crate::{CallOptions, Error, Settled, Step};
+
+/// Sends a request through a client that has a [`Settle`](crate::Settle) in it, and gives the
+/// outcome.
+///
+/// Dropping either future stops every request. The cloud's operation carries on.
+pub trait SettleRequestExt: CallOptions {
+    /// Makes the call, and waits until the cloud has settled.
+    ///
+    /// # Errors
+    ///
+    /// On any ending but an [`Outcome`](crate::Outcome), a refusal included.
+    fn settle(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send;
+
+    /// Does as much of the call as needs no sleep.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// use cloud_settle::prelude::*;
+    /// use cloud_settle::{Error, ResumeToken, Step};
+    /// use reqwest_middleware::ClientWithMiddleware;
+    ///
+    /// /// Gives the time after which to reconcile again, if the delete is not over.
+    /// async fn reconcile(
+    ///     client: &ClientWithMiddleware,
+    ///     url: &str,
+    ///     token: &mut Option<ResumeToken>,
+    /// ) -> Result<Option<Duration>, Error> {
+    ///     let step = client.delete(url).resume(token.clone()).step().await;
+    ///     *token = match &step {
+    ///         Ok(Step::Pending(pending)) => Some(pending.resume_token().clone()),
+    ///         Ok(Step::Settled(_)) => None,
+    ///         Err(error) => error.resume_token().cloned(),
+    ///     };
+    ///     Ok(match step? {
+    ///         Step::Pending(pending) => Some(pending.come_back_in()),
+    ///         Step::Settled(_) => None,
+    ///     })
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`settle`](Self::settle).
+    fn step(self) -> impl Future<Output = Result<Step<Response>, Error>> + Send;
+}
+
+impl SettleRequestExt for RequestBuilder {
+    fn settle(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send {
+        let response = self.send();
+        async { response.await?.try_into() }
+    }
+
+    async fn step(self) -> Result<Step<Response>, Error> {
+        Step::of(self.no_wait().settle().await)
+    }
+}

@@ -1,0 +1,145 @@
+//! What a caller can set for one call.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cloud_settle_core::{Options, Repeat};
+
+use crate::{Cloud, Progress, ResumeToken, Until};
+
+pub(crate) type Hook = Arc<dyn Fn(&Progress<'_>) + Send + Sync>;
+
+/// The request extension that carries them.
+#[derive(Clone, Default)]
+pub(crate) struct PerCall {
+    pub(crate) options: Options,
+    pub(crate) hook: Option<Hook>,
+}
+
+/// Options for one call, on a `reqwest_middleware::RequestBuilder`, an [`http::request::Builder`]
+/// or an [`http::Request`].
+///
+/// They ride in the request's extensions. With reqwest, `build()` followed by `execute()` loses
+/// those, so finish with `send()`, `settle()` or `step()`.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use cloud_settle::Until;
+/// use cloud_settle::prelude::*;
+///
+/// let request = http::Request::delete("https://example.com/things/1")
+///     .until(Until::gone())
+///     .deadline(Duration::from_secs(90))
+///     .body(())?;
+/// # Ok::<_, http::Error>(())
+/// ```
+pub trait CallOptions: sealed::HasExtensions + Sized {
+    /// Replaces the client's [deadline](crate::Settle::deadline).
+    #[must_use]
+    fn deadline(self, deadline: Duration) -> Self {
+        set(self, |it| it.options.deadline = Some(deadline))
+    }
+
+    /// Waits for a state of the resource, after any operation has ended. On a GET this makes a
+    /// plain waiter.
+    #[must_use]
+    fn until(self, until: Until) -> Self {
+        set(self, |it| it.options.until = Some(until))
+    }
+
+    /// Promises that two deliveries have the effect of one, so that a POST or PATCH whose answer
+    /// is lost is sent again.
+    #[must_use]
+    fn safe_to_repeat(self) -> Self {
+        set(self, |it| it.options.repeat = Some(Repeat::Safe))
+    }
+
+    /// Sends the call once at most, even if it is refused as busy. Its operation is still followed.
+    ///
+    /// Use it for a body made from an earlier read, which the blocking operation may outdate.
+    #[must_use]
+    fn never_resend(self) -> Self {
+        set(self, |it| it.options.repeat = Some(Repeat::Never))
+    }
+
+    /// Carries on from a token, or starts afresh if given `None`. The method, URL and body must be
+    /// those of the call that gave the token.
+    #[must_use]
+    fn resume(self, token: impl Into<Option<ResumeToken>>) -> Self {
+        set(self, |it| it.options.resume = token.into())
+    }
+
+    /// Does all that needs no sleep, and then ends as [`Pending`](crate::ErrorKind::Pending) if
+    /// there is more to do. `step()` sets this, and makes a value of that ending.
+    #[must_use]
+    fn no_wait(self) -> Self {
+        set(self, |it| it.options.no_wait = true)
+    }
+
+    /// Says that this GET starts work, as a few APIs' do: its operation is followed, and it is
+    /// treated as unsafe to repeat.
+    #[must_use]
+    fn starts_operation(self) -> Self {
+        set(self, |it| it.options.starts_operation = true)
+    }
+
+    /// Reads this call by one cloud's conventions, whatever its URL suggests.
+    #[must_use]
+    fn cloud(self, cloud: Cloud) -> Self {
+        set(self, |it| it.options.cloud = Some(cloud))
+    }
+
+    /// As [`Settle::on_progress`](crate::Settle::on_progress), for this call. It runs after the
+    /// client's hook.
+    #[must_use]
+    fn on_progress(self, hook: impl Fn(&Progress<'_>) + Send + Sync + 'static) -> Self {
+        set(self, |it| it.hook = Some(Arc::new(hook)))
+    }
+
+    /// Passes the request through untouched: one attempt, no deadline and no [`Report`](crate::Report).
+    #[must_use]
+    fn bypass(self) -> Self {
+        set(self, |it| it.options.bypass = true)
+    }
+}
+
+fn set<R: sealed::HasExtensions>(mut request: R, change: impl FnOnce(&mut PerCall)) -> R {
+    if let Some(extensions) = request.extensions_to_set() {
+        change(extensions.get_or_insert_default());
+    }
+    request
+}
+
+impl CallOptions for http::request::Builder {}
+impl<B> CallOptions for http::Request<B> {}
+#[cfg(feature = "reqwest")]
+impl CallOptions for reqwest_middleware::RequestBuilder {}
+
+mod sealed {
+    use http::Extensions;
+
+    pub trait HasExtensions {
+        /// A builder that already holds an error has none.
+        fn extensions_to_set(&mut self) -> Option<&mut Extensions>;
+    }
+
+    impl HasExtensions for http::request::Builder {
+        fn extensions_to_set(&mut self) -> Option<&mut Extensions> {
+            self.extensions_mut()
+        }
+    }
+
+    impl<B> HasExtensions for http::Request<B> {
+        fn extensions_to_set(&mut self) -> Option<&mut Extensions> {
+            Some(self.extensions_mut())
+        }
+    }
+
+    #[cfg(feature = "reqwest")]
+    impl HasExtensions for reqwest_middleware::RequestBuilder {
+        fn extensions_to_set(&mut self) -> Option<&mut Extensions> {
+            Some(self.extensions())
+        }
+    }
+}

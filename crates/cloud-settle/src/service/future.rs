@@ -1,0 +1,38 @@
+//! The service's future.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use http::Response;
+
+use super::Body;
+use crate::Error;
+
+type Output = Result<Response<Body>, Error>;
+
+/// One call of a [`SettleService`](super::SettleService).
+///
+/// Dropping it stops every request. The cloud's operation carries on.
+#[must_use = "nothing is sent until the future is polled"]
+pub struct ResponseFuture(Pin<Box<dyn Future<Output = Output> + Send>>);
+
+impl ResponseFuture {
+    pub(super) fn new(call: impl Future<Output = Output> + Send + 'static) -> Self {
+        Self(Box::pin(call))
+    }
+}
+
+impl Future for ResponseFuture {
+    type Output = Output;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Output> {
+        self.0.as_mut().poll(cx)
+    }
+}
+
+impl fmt::Debug for ResponseFuture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResponseFuture").finish_non_exhaustive()
+    }
+}

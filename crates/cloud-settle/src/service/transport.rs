@@ -1,0 +1,208 @@
+//! A Tower service as the driver's transport.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::Bytes;
+use cloud_settle_core::{Call, Content, Failure, Half, Options, Payload, poll_headers};
+use http::request::Parts;
+use http::{Request, Response};
+use tokio::time::Instant;
+use tower::{BoxError, Service};
+use url::Url;
+
+use super::Body;
+use crate::driver::{Driver, Rejoined, Rest, Transport, buffer, scrub};
+use crate::options::PerCall;
+use crate::{Error, ErrorKind, NotSent, Settle};
+
+pub(super) async fn settle<S, B, R>(
+    settle: Settle,
+    inner: S,
+    request: Request<B>,
+) -> Result<Response<Body>, Error>
+where
+    S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>> + Clone,
+    B: http_body::Body<Error: Into<BoxError>> + From<Bytes>,
+    R: http_body::Body<Error: Into<BoxError>> + Send + 'static,
+{
+    let (config, began) = (&*settle.0, Instant::now());
+    let per_call = request
+        .extensions()
+        .get::<PerCall>()
+        .cloned()
+        .unwrap_or_default();
+    if per_call.options.bypass {
+        return Box::pin(bypass(inner, request)).await;
+    }
+    let (mut head, body) = request.into_parts();
+    head.extensions.remove::<PerCall>();
+    let url = Url::parse(&head.uri.to_string()).ok().filter(Url::has_host);
+    let url = url.ok_or_else(|| Error::usage("the request's URI is not an absolute URL", None))?;
+
+    let cap = config.settings.max_body;
+    let (bytes, stream) = if body.is_end_stream() {
+        (Some(Bytes::new()), None)
+    } else if body
+        .size_hint()
+        .upper()
+        .is_some_and(|size| size <= cap as u64)
+    {
+        let deadline = per_call
+            .options
+            .deadline
+            .unwrap_or(config.settings.deadline);
+        (
+            Some(Box::pin(read_request(body, cap, began, deadline)).await?),
+            None,
+        )
+    } else {
+        (None, Some(body))
+    };
+    let call = Call {
+        method: &head.method,
+        url: &url,
+        headers: &head.headers,
+        body: bytes.as_deref().map_or(Payload::Stream, Payload::Bytes),
+    };
+    let transport = Inner {
+        service: inner,
+        head: &head,
+        bytes: bytes.as_ref(),
+        stream,
+        inner_half: (config.settings.half == Some(Half::Poll)).then_some(&per_call.options),
+    };
+    let mut driver = Driver::new(config, &per_call, call, transport, began)?;
+    if bytes.as_ref().is_some_and(|bytes| !bytes.is_empty()) {
+        driver.tick();
+    }
+    Ok(driver.run().await?.map(Body::new))
+}
+
+async fn read_request<B>(
+    body: B,
+    cap: usize,
+    began: Instant,
+    deadline: Duration,
+) -> Result<Bytes, Error>
+where
+    B: http_body::Body<Error: Into<BoxError>>,
+{
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    let limit = || began.checked_add(deadline).unwrap_or(Instant::now() + DAY);
+    match buffer(&mut std::pin::pin!(body), cap, limit).await {
+        (bytes, Ok(Content::Whole)) => Ok(bytes),
+        (_, content) => {
+            let kind = if began.elapsed() >= deadline {
+                ErrorKind::TimedOut
+            } else {
+                ErrorKind::Usage
+            };
+            let why = "the request's body could not be read, so nothing was sent";
+            Err(Error::new(Failure::new(kind, why), content.err()))
+        }
+    }
+}
+
+async fn bypass<S, B, R>(mut inner: S, request: Request<B>) -> Result<Response<Body>, Error>
+where
+    S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>>,
+    R: http_body::Body<Error: Into<BoxError>> + Send + 'static,
+{
+    let failed = |error: S::Error| {
+        let failure = Failure::new(ErrorKind::Unknown, "a call that bypassed us failed");
+        Error::new(failure, Some(scrub(error.into())))
+    };
+    poll_fn(|cx| inner.poll_ready(cx)).await.map_err(failed)?;
+    let response = inner.call(request).await.map_err(failed)?;
+    let start = Bytes::new();
+    Ok(response.map(|body| {
+        Body::new(Rejoined {
+            start,
+            rest: Rest::Unread(Box::pin(body)),
+        })
+    }))
+}
+
+struct Inner<'a, S, B> {
+    service: S,
+    head: &'a Parts,
+    bytes: Option<&'a Bytes>,
+    stream: Option<B>,
+    /// The options of a poll-only call, some of which a retry-only layer inside it needs.
+    inner_half: Option<&'a Options>,
+}
+
+impl<S, B: From<Bytes>> Inner<'_, S, B> {
+    fn call(&mut self) -> Result<Request<B>, NotSent> {
+        let body = self
+            .bytes
+            .cloned()
+            .map(B::from)
+            .or_else(|| self.stream.take());
+        let body = body.ok_or_else(|| NotSent::new("the body has been sent already"))?;
+        let mut request = Request::from_parts(self.head.clone(), body);
+        if let Some(&Options {
+            repeat,
+            cloud,
+            starts_operation,
+            deadline,
+            ..
+        }) = self.inner_half
+        {
+            let options = Options {
+                repeat,
+                cloud,
+                starts_operation,
+                deadline,
+                ..Options::default()
+            };
+            request.extensions_mut().insert(PerCall {
+                options,
+                hook: None,
+            });
+        }
+        Ok(request)
+    }
+
+    fn read(&self, url: &Url) -> Result<Request<B>, NotSent> {
+        let mut request = Request::new(B::from(Bytes::new()));
+        *request.uri_mut() = url.as_str().parse().map_err(NotSent::new)?;
+        *request.version_mut() = self.head.version;
+        *request.headers_mut() = poll_headers(&self.head.headers);
+        *request.extensions_mut() = self.head.extensions.clone();
+        Ok(request)
+    }
+}
+
+impl<S, B, R> Transport for Inner<'_, S, B>
+where
+    S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>> + Clone,
+    B: From<Bytes>,
+    R: http_body::Body<Error: Into<BoxError>>,
+{
+    type Body = Pin<Box<R>>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.service.poll_ready(cx).map_err(|error| {
+            // A service that has failed must not be asked again, but its clone may be.
+            self.service = self.service.clone();
+            error.into()
+        })
+    }
+
+    fn send(
+        &mut self,
+        read: Option<Url>,
+    ) -> impl Future<Output = Result<Response<Self::Body>, BoxError>> {
+        let request = match &read {
+            Some(url) => self.read(url),
+            None => self.call(),
+        };
+        // Boxed, so that a call that sleeps does not carry the size of the inner future.
+        let response = request.map(|request| Box::pin(self.service.call(request)));
+        async { Ok(response?.await.map_err(Into::into)?.map(Box::pin)) }
+    }
+}

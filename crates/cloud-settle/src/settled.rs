@@ -1,0 +1,151 @@
+//! What `.settle()` and `.step()` give.
+
+use std::fmt;
+use std::time::Duration;
+
+use http::Extensions;
+
+use crate::{Error, Outcome, Report, ResumeToken};
+
+/// The response extension that holds the error for a refusal that is handed back.
+#[derive(Clone)]
+pub(crate) struct Refusal(pub(crate) Error);
+
+/// A call that ended well: its outcome, and the response `R` that `.send()` would have given.
+///
+/// `try_from` makes one of a response, and turns a refusal into its [`Error`].
+pub struct Settled<R> {
+    outcome: Outcome,
+    report: Report,
+    response: R,
+}
+
+impl<R> Settled<R> {
+    fn new(response: R, extensions: fn(&R) -> &Extensions) -> Result<Self, Error> {
+        if let Some(Refusal(error)) = extensions(&response).get() {
+            return Err(error.clone());
+        }
+        let report = extensions(&response).get::<Report>();
+        let ending = report.and_then(|report| Some((report.outcome()?, report.clone())));
+        let (outcome, report) = ending.ok_or_else(|| {
+            let why = "the request was sent, but not settled: \
+                       the client has no `Settle` in it, or the call bypassed it";
+            Error::usage(why, None)
+        })?;
+        Ok(Self {
+            outcome,
+            report,
+            response,
+        })
+    }
+
+    /// How the call ended.
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+
+    /// What the call took.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The final answer. After a create or an update, its body is the resource.
+    pub fn response(&self) -> &R {
+        &self.response
+    }
+
+    /// Takes the final answer, to read its body.
+    pub fn into_response(self) -> R {
+        self.response
+    }
+}
+
+impl<B> TryFrom<http::Response<B>> for Settled<http::Response<B>> {
+    type Error = Error;
+
+    fn try_from(response: http::Response<B>) -> Result<Self, Error> {
+        Self::new(response, http::Response::extensions)
+    }
+}
+
+#[cfg(feature = "reqwest")]
+impl TryFrom<reqwest::Response> for Settled<reqwest::Response> {
+    type Error = Error;
+
+    fn try_from(response: reqwest::Response) -> Result<Self, Error> {
+        Self::new(response, reqwest::Response::extensions)
+    }
+}
+
+/// The response is left out: its URL and headers may hold credentials.
+impl<R> fmt::Debug for Settled<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settled")
+            .field("report", &self.report)
+            .finish_non_exhaustive()
+    }
+}
+
+/// How far a call has come without sleeping.
+#[must_use = "a pending step holds the only token for its operation"]
+pub enum Step<R> {
+    /// It has ended well.
+    Settled(Settled<R>),
+    /// It has more to do. Store the token, and make the same call with it later.
+    Pending(Pending),
+}
+
+impl<R> Step<R> {
+    pub(crate) fn of(result: Result<Settled<R>, Error>) -> Result<Self, Error> {
+        let error = match result {
+            Ok(settled) => return Ok(Self::Settled(settled)),
+            Err(error) => error,
+        };
+        match (error.resume_token().cloned(), error.come_back_in()) {
+            (Some(token), Some(wait)) => Ok(Self::Pending(Pending { token, wait, error })),
+            _ => Err(error),
+        }
+    }
+}
+
+impl<R> fmt::Debug for Step<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settled(settled) => settled.fmt(f),
+            Self::Pending(pending) => pending.fmt(f),
+        }
+    }
+}
+
+/// A call that has not finished. Its `Display` is a line for a status condition.
+#[derive(Clone, Debug)]
+pub struct Pending {
+    token: ResumeToken,
+    wait: Duration,
+    error: Error,
+}
+
+impl Pending {
+    /// The token for the next step. It replaces any earlier one.
+    pub fn resume_token(&self) -> &ResumeToken {
+        &self.token
+    }
+
+    /// When there is something to do next, as kube's `Action::requeue` takes it. A step that comes
+    /// sooner sends nothing.
+    pub fn come_back_in(&self) -> Duration {
+        self.wait
+    }
+
+    /// What the call has taken, over all its steps. Each step has a deadline of its own, so bound
+    /// the whole with [`Report::elapsed`].
+    pub fn report(&self) -> &Report {
+        self.error.report()
+    }
+}
+
+impl fmt::Display for Pending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}

@@ -1,0 +1,194 @@
+//! What the clones of one `Settle` share. It only moves requests in time, never past a call's last
+//! look, and it has no task of its own: the calls that wait do the timing.
+
+mod buckets;
+mod durations;
+mod lines;
+mod pauses;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use cloud_settle_core::{Event, Machine};
+use http::response::Parts;
+use tokio::time::{Instant, sleep_until};
+
+use self::buckets::{Buckets, Meter, Rank, Ticket};
+use self::durations::Durations;
+pub(crate) use self::lines::Woken;
+use self::lines::{Lines, Place, Running};
+use self::pauses::Pauses;
+
+/// The most entries in each table that outlives the calls that filled it.
+const MAX_ENTRIES: usize = 1024;
+
+#[derive(Default)]
+pub(crate) struct Shared {
+    lines: Lines,
+    buckets: Buckets,
+    pauses: Pauses,
+    durations: Durations,
+}
+
+/// One call's dealings with the others. Dropping it gives up all that the call holds.
+pub(crate) struct Peers<'a> {
+    shared: Option<&'a Shared>,
+    /// A call that never sleeps cannot stand in line.
+    may_queue: bool,
+    ticket: Option<Ticket>,
+    running: Option<Running<'a>>,
+    place: Option<Box<Place<'a>>>,
+}
+
+/// Why a request cannot go yet.
+pub(crate) struct Hold {
+    estimate: Duration,
+    /// The bucket to queue at. Without one it is a pause, which lasts exactly the estimate.
+    queue: Option<(Arc<Meter>, Rank)>,
+}
+
+impl Hold {
+    pub(crate) fn estimate(&self) -> Duration {
+        self.estimate
+    }
+
+    /// For a caller that cannot queue. A bucket's next token is too soon to come back for.
+    pub(crate) fn retry_in(&self) -> Duration {
+        self.estimate.max(Duration::from_secs(1))
+    }
+}
+
+impl<'a> Peers<'a> {
+    pub(crate) fn new(
+        shared: Option<&'a Shared>,
+        no_wait: bool,
+        machine: &mut Machine<'_>,
+    ) -> Self {
+        if let Some(shared) = shared.filter(|_| machine.is_write()) {
+            machine.expect(
+                machine
+                    .kind()
+                    .and_then(|kind| shared.durations.expected(kind)),
+            );
+        }
+        Self {
+            shared,
+            may_queue: !no_wait,
+            ticket: None,
+            running: None,
+            place: None,
+        }
+    }
+
+    /// Lets the machine's next request go, or says why not yet.
+    pub(crate) fn admit(
+        &mut self,
+        machine: &Machine<'_>,
+        now: Instant,
+        last_look: Instant,
+    ) -> Option<Hold> {
+        let shared = self.shared?;
+        let bucket = machine.bucket();
+        let scopes = || [bucket.map(|(scope, _)| scope), machine.rate_limit()];
+        // One that outlasts the call is left for the cloud to repeat, with its own words.
+        if let Some(end) = shared
+            .pauses
+            .end(scopes, now)
+            .filter(|end| *end <= last_look)
+        {
+            self.ticket = None;
+            return Some(Hold {
+                estimate: end - now,
+                queue: None,
+            });
+        }
+        if self.ticket.is_some() {
+            return None;
+        }
+        let (scope, bucket) = bucket?;
+        let meter = shared.buckets.meter(scope, bucket, now)?;
+        let rank = if machine.is_polling() {
+            Rank::Poll
+        } else {
+            Rank::First
+        };
+        match meter.try_take(now) {
+            Ok(ticket) => self.ticket = Some(ticket),
+            Err((meter, _)) if now >= last_look => self.ticket = Some(meter.overdraw(now)),
+            Err((meter, estimate)) => {
+                return Some(Hold {
+                    estimate,
+                    queue: Some((meter, rank)),
+                });
+            }
+        }
+        None
+    }
+
+    pub(crate) async fn wait_out(&mut self, hold: Hold, last_look: Instant) {
+        match hold.queue {
+            Some((meter, rank)) => self.ticket = Some(meter.take(rank, last_look).await),
+            None => sleep_until(last_look.min(Instant::now() + hold.estimate)).await,
+        }
+    }
+
+    /// Learns from an answer's head, before the machine sees it.
+    pub(crate) fn on_answer(&mut self, machine: &mut Machine<'_>, head: &Parts, now: Instant) {
+        if let Some(ticket) = self.ticket.take() {
+            ticket.correct(head, now);
+        }
+        if let Some(shared) = self.shared.filter(|_| machine.is_write()) {
+            let waiting = machine.line().map_or(0, |line| shared.lines.waiting(line));
+            machine.set_crowded(waiting > u32::from(self.place.is_some()));
+        }
+    }
+
+    /// Takes note of a request that got no answer.
+    pub(crate) fn on_fault(&mut self) {
+        self.ticket = None;
+    }
+
+    /// Learns from what the machine made of the last answer.
+    pub(crate) fn observe(&mut self, event: Option<Event>, machine: &Machine<'_>, now: Instant) {
+        let Some(shared) = self.shared else { return };
+        let line = || machine.line().filter(|_| self.may_queue);
+        // This comes first, so that whoever takes over the place counts the operation.
+        if !machine.is_running() {
+            self.running = None;
+        } else if self.running.is_none() {
+            self.running = line().map(|line| shared.lines.run(line));
+        }
+        match event {
+            Some(Event::Busy) => {
+                if self.place.is_none() {
+                    self.place = line().map(|line| Box::new(shared.lines.join(line, now)));
+                }
+                if let Some(place) = &mut self.place {
+                    place.on_refusal(now);
+                }
+            }
+            Some(Event::Accepted | Event::Refused) => self.place = None,
+            Some(Event::Throttled { scope, pause }) => shared.pauses.add(scope, pause, now),
+            Some(Event::Ended { took: Some(took) }) => {
+                if let Some(kind) = machine.kind() {
+                    shared.durations.record(kind, took);
+                }
+            }
+            Some(Event::Ended { took: None }) | None => {}
+        }
+    }
+
+    /// The call's place in a line, if that governs its next wait.
+    pub(crate) fn place(&mut self) -> Option<&mut Place<'a>> {
+        self.place.as_deref_mut().filter(|place| !place.is_called())
+    }
+
+    pub(crate) fn is_queued(&self) -> bool {
+        self.place.as_ref().is_some_and(|place| place.is_behind())
+    }
+}
+
+/// Nothing that runs under these locks panics, and no value in them could do harm if it did.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
