@@ -33,9 +33,9 @@ pub enum Reason {
     Paced,
 }
 
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+impl Reason {
+    pub(crate) fn explain(self) -> &'static str {
+match self {
             Self::Accepted => "operation accepted",
             Self::Running => "operation running",
             Self::Retrying => "waiting to send again",
@@ -44,8 +44,12 @@ impl fmt::Display for Reason {
             Self::Awaiting => "waiting for the resource",
             Self::Queued => "queued behind other calls",
             Self::Paced => "keeping within the rate limit",
-        })
-    }
+}
+}
+}
+
+impl fmt::Display for Reason {
+ fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str(self.explain()) }
 }
 
 /// What the progress hook is told. Its `Display` is a status line.
@@ -127,12 +131,7 @@ impl Progress<'_> {
     }
 
     fn cause(&self) -> Option<&Said> {
-        let state = self.machine.state();
-        match self.reason {
-            Reason::Retrying | Reason::Blocked | Reason::Queued => state.refusal.as_deref(),
-            Reason::ReadFailed => state.read_error.as_deref(),
-            _ => None,
-        }
+        self.machine.state().cause(self.reason)
     }
 }
 

@@ -95,7 +95,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn pending(&mut self) -> Action {
-        let mut failure = self.failure(ErrorKind::Pending, "the call has not finished");
+        let reason = self.state.reason;
+        let mut failure = self.failure(ErrorKind::Pending, reason.explain());
+        failure.said = self.state.cause(reason).cloned().map(Box::new);
         failure.token.get_or_insert_with(|| self.token());
         failure.come_back_in = Some(self.state.due - self.now);
         Action::Finish(Err(failure))

@@ -55,6 +55,17 @@ pub(crate) struct State {
     pub(super) caveats: Vec<Caveat>,
 }
 
+impl State {
+    /// The error behind a wait for this reason, if there is one.
+    pub(crate) fn cause(&self, reason: Reason) -> Option<&Said> {
+        match reason {
+            Reason::Retrying | Reason::Blocked | Reason::Queued => self.refusal.as_deref(),
+            Reason::ReadFailed => self.read_error.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 /// What the next request is for.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
