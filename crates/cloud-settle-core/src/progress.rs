@@ -35,7 +35,7 @@ pub enum Reason {
 
 impl Reason {
     pub(crate) fn explain(self) -> &'static str {
-match self {
+        match self {
             Self::Accepted => "operation accepted",
             Self::Running => "operation running",
             Self::Retrying => "waiting to send again",
@@ -44,12 +44,14 @@ match self {
             Self::Awaiting => "waiting for the resource",
             Self::Queued => "queued behind other calls",
             Self::Paced => "keeping within the rate limit",
-}
-}
+        }
+    }
 }
 
 impl fmt::Display for Reason {
- fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str(self.explain()) }
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.explain())
+    }
 }
 
 /// What the progress hook is told. Its `Display` is a status line.
@@ -122,7 +124,7 @@ impl Progress<'_> {
 
     /// The cloud's ids for the last attempt and the last read.
     pub fn request_ids(&self) -> impl Iterator<Item = &str> {
-        self.machine.request_ids().split_ascii_whitespace()
+        self.machine.request_ids().iter()
     }
 
     /// A token with which the same call carries on from here, in this process or another.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Retained;
+use crate::wire::RequestIds;
 
 /// How a call that went well ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +74,7 @@ pub struct Report {
     pub(crate) attempts: u32,
     pub(crate) polls: u32,
     pub(crate) elapsed: Duration,
-    /// Separated by spaces, which costs one allocation.
-    pub(crate) request_ids: String,
+    pub(crate) request_ids: RequestIds,
     pub(crate) caveats: Vec<Caveat>,
 }
 
@@ -101,7 +101,7 @@ impl Report {
 
     /// The cloud's ids for the last attempt and the last read, to quote to its support.
     pub fn request_ids(&self) -> impl Iterator<Item = &str> {
-        self.request_ids.split_ascii_whitespace()
+        self.request_ids.iter()
     }
 
     /// What the result does not show by itself; usually nothing.

@@ -1,8 +1,8 @@
 //! What calls have in common, so that the driver can make them share state.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
-use http::HeaderName;
+use http::{HeaderMap, HeaderName};
 
 /// Names something that calls share: a busy parent, a rate limit, or a kind of operation.
 ///
@@ -13,16 +13,17 @@ pub struct Scope(u64);
 impl Scope {
     /// Hashes the parts without case.
     pub(crate) fn of<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut hasher = DefaultHasher::new();
-        let mut buffer = [0; 64];
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
         for part in parts {
-            for chunk in part.as_bytes().chunks(buffer.len()) {
-                let folded = &mut buffer[..chunk.len()];
-                folded.copy_from_slice(chunk);
-                folded.make_ascii_lowercase();
-                hasher.write(folded);
+            // This bit is all that tells the cases of a letter apart.
+            let (words, rest) = part.as_bytes().as_chunks();
+            for word in words {
+                hasher.write_u64(u64::from_le_bytes(*word) | 0x2020_2020_2020_2020);
             }
-            hasher.write_u8(b'/');
+            hasher.write_u64(
+                rest.iter()
+                    .fold(1, |word, byte| word << 8 | u64::from(byte | 0x20)),
+            );
         }
         Self(hasher.finish())
     }
@@ -36,5 +37,23 @@ pub struct Bucket {
     /// How many it regains each second.
     pub refill: f64,
     /// The header in which the cloud says how many are left.
-    pub remaining: HeaderName,
+    pub(crate) remaining: HeaderName,
+}
+
+impl Bucket {
+    /// How many requests are left in it, if these headers say.
+    pub fn remaining(&self, headers: &HeaderMap) -> Option<u32> {
+        // Hashing so long a name takes more time than comparing its length with all the others'.
+        let (_, value) = headers.iter().find(|(name, _)| **name == self.remaining)?;
+        let digits = value.as_bytes();
+        let append = |count: u32, digit: &u8| {
+            count
+                .checked_mul(10)?
+                .checked_add(char::from(*digit).to_digit(10)?)
+        };
+        digits
+            .iter()
+            .try_fold(0, append)
+            .filter(|_| !digits.is_empty())
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use memchr::memmem::Finder;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -32,6 +33,8 @@ impl Retained {
 #[must_use = "a marker does nothing until it is given to `Settle::marker`"]
 pub struct Marker {
     field: String,
+    /// Finds the field's last key in a body, which spares most reads from being parsed.
+    key: Box<Finder<'static>>,
     values: Vec<String>,
     paths: Vec<String>,
     purge_at: Vec<String>,
@@ -46,8 +49,11 @@ impl Marker {
     ///
     /// Unless [`values`](Self::values) narrows it, any value but `null`, `false` and `""` counts.
     pub fn new(field: impl Into<String>) -> Self {
+        let field = field.into();
+        let key = field.rsplit('.').next().unwrap_or_default();
         Self {
-            field: field.into(),
+            key: Box::new(Finder::new(key).into_owned()),
+            field,
             values: Vec::new(),
             paths: Vec::new(),
             purge_at: Vec::new(),
@@ -90,12 +96,6 @@ impl Marker {
     pub(crate) fn in_delete_only(mut self) -> Self {
         self.in_delete_only = true;
         self
-    }
-
-    /// A cheap test that spares most reads from being parsed.
-    fn may_be_in(&self, body: &[u8]) -> bool {
-        let key = self.field.rsplit('.').next().unwrap_or_default();
-        memchr::memmem::find(body, key.as_bytes()).is_some()
     }
 
     fn is_in(&self, resource: &Value) -> bool {
@@ -148,7 +148,7 @@ fn markers<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a Marker> {
 /// The marker in a read of a resource, if there is one.
 pub(crate) fn in_read(cx: &Context<'_>, read: &Answer) -> Option<Retained> {
     markers(cx)
-        .filter(|marker| !marker.in_delete_only && marker.may_be_in(&read.bytes))
+        .filter(|marker| !marker.in_delete_only && marker.key.find(&read.bytes).is_some())
         .find(|marker| marker.is_in(read.json()))
         .map(|marker| marker.retained(cx, read.json()))
 }

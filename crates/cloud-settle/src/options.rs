@@ -1,19 +1,31 @@
 //! What a caller can set for one call.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use cloud_settle_core::{Options, Repeat};
+use http::Extensions;
 
 use crate::{Cloud, Progress, ResumeToken, Until};
 
 pub(crate) type Hook = Arc<dyn Fn(&Progress<'_>) + Send + Sync>;
 
-/// The request extension that carries them.
+/// The request extension that carries them, in an `Arc`.
 #[derive(Clone, Default)]
 pub(crate) struct PerCall {
     pub(crate) options: Options,
     pub(crate) hook: Option<Hook>,
+}
+
+impl PerCall {
+    pub(crate) fn of(extensions: &Extensions) -> Option<Arc<Self>> {
+        extensions.get().cloned()
+    }
+
+    pub(crate) fn or_default(set: &Option<Arc<Self>>) -> &Self {
+        static DEFAULT: LazyLock<PerCall> = LazyLock::new(PerCall::default);
+        set.as_deref().unwrap_or(&DEFAULT)
+    }
 }
 
 /// Options for one call, on a `reqwest_middleware::RequestBuilder`, an [`http::request::Builder`]
@@ -106,7 +118,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
 
 fn set<R: sealed::HasExtensions>(mut request: R, change: impl FnOnce(&mut PerCall)) -> R {
     if let Some(extensions) = request.extensions_to_set() {
-        change(extensions.get_or_insert_default());
+        change(Arc::make_mut(extensions.get_or_insert_default()));
     }
     request
 }

@@ -75,8 +75,16 @@ fn fold(timeline: &Timeline) -> Vec<Line<'_>> {
         let result = describe(&exchange.answer);
         // The polls of a few calls interleave, and are folded all the same.
         let is_read = |it: &Exchange| it.method().is_safe();
-        let reads = lines.iter().rev().take(3).take_while(|it| is_read(it.first));
-        let reach = if is_read(exchange) { reads.count().max(1) } else { 1 };
+        let reads = lines
+            .iter()
+            .rev()
+            .take(3)
+            .take_while(|it| is_read(it.first));
+        let reach = if is_read(exchange) {
+            reads.count().max(1)
+        } else {
+            1
+        };
         let mut recent = lines.iter_mut().rev().take(reach);
         match recent.find(|line| same_request(line.first, exchange)) {
             Some(line) if line.result == result => {

@@ -55,6 +55,9 @@ pub(super) enum Glance {
 
 pub(super) fn start(cx: &Context<'_>, plane: Azure, answer: &Answer) -> Start {
     let status = answer.status();
+    if !cx.is_write() && status != StatusCode::ACCEPTED {
+        return Start::Ended(End::AS_IT_IS);
+    }
     let is_arm = plane == Azure::ResourceManager;
     let has_state = is_arm && cx.call.is_upsert();
     let state = has_state.then(|| state(answer.json())).flatten();
@@ -70,9 +73,7 @@ pub(super) fn start(cx: &Context<'_>, plane: Azure, answer: &Answer) -> Start {
     let monitor = may_have_monitor
         .then(|| monitor::named(cx, answer))
         .flatten();
-    let location = (is_accepted || cx.is_write())
-        .then(|| answer.header(LOCATION).map(|named| link(cx, named)))
-        .flatten();
+    let location = answer.header(LOCATION).map(|named| link(cx, named));
     match (monitor, location) {
         (Some(Ok(monitor)), location) => {
             // Beside a good monitor `Location` may be junk, the monitor again, or the resource.

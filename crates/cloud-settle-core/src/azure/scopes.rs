@@ -29,11 +29,10 @@ fn bucket_of(method: &Method) -> (&'static str, &'static Bucket) {
 }
 
 fn subscription<'a>(call: &Call<'a>) -> Option<&'a str> {
-    let mut segments = call.segments();
-    let root = segments.next()?;
-    segments
-        .next()
-        .filter(|_| root.eq_ignore_ascii_case("subscriptions"))
+    const ROOT: &str = "/subscriptions/";
+    let (root, rest) = call.url.path().split_at_checked(ROOT.len())?;
+    let end = memchr::memchr(b'/', rest.as_bytes()).unwrap_or(rest.len());
+    (root == ROOT || root.eq_ignore_ascii_case(ROOT)).then(|| &rest[..end])
 }
 
 fn is_providers(segment: &str) -> bool {

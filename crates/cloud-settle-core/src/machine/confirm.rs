@@ -18,7 +18,7 @@ enum Finding {
 
 impl Machine<'_> {
     /// The answer to the caller's own read: 2xx, or a 404 that means gone.
-    pub(super) fn on_read(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_read(&mut self, answer: Box<Answer>) -> Action {
         match self.examine(&answer, self.goal().unwrap_or(&Goal::Done)) {
             Finding::Met(outcome) => self.succeed(answer, outcome),
             Finding::Failed => self.resource_failed(&answer),
@@ -35,7 +35,7 @@ impl Machine<'_> {
     }
 
     /// A read of the resource after a write has succeeded.
-    pub(super) fn on_resource(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_resource(&mut self, answer: Box<Answer>) -> Action {
         self.heed(&answer);
         if !answer.status().is_success() && !rules::is_absent(&self.cx, &answer) {
             return self.on_resource_refused(&answer);
@@ -88,13 +88,13 @@ impl Machine<'_> {
         if !self.cx.call.is_delete() {
             return self.unknown("the write succeeded, but the resource cannot be read");
         }
+        // The 404 followed a lost attempt, so it may as well stand for "retained".
+        if self.state.held_status == Some(StatusCode::NOT_FOUND.as_u16()) {
+            return self
+                .unknown("the resource is deleted, but no read shows whether it is retained");
+        }
         self.add_caveat(Caveat::Unconfirmed);
-        let was_absent = self.state.held_status == Some(StatusCode::NOT_FOUND.as_u16());
-        self.succeed_with_held(if was_absent {
-            Outcome::Gone
-        } else {
-            Outcome::Succeeded
-        })
+        self.succeed_with_held(Outcome::Succeeded)
     }
 
     fn examine(&mut self, read: &Answer, goal: &Goal) -> Finding {

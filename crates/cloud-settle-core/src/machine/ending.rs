@@ -24,19 +24,19 @@ pub struct Finished {
 #[derive(Debug)]
 pub enum Reply {
     /// An answer. If its content is not whole, it is the last that the driver gave.
-    Answer(Answer),
+    Answer(Box<Answer>),
     /// The answer came in an earlier invocation, and only its status is left.
     Status(StatusCode),
 }
 
 impl Machine<'_> {
-    pub(super) fn succeed(&mut self, answer: Answer, outcome: Outcome) -> Action {
+    pub(super) fn succeed(&mut self, answer: Box<Answer>, outcome: Outcome) -> Action {
         self.finish(Reply::Answer(answer), Some(outcome), None)
     }
 
     pub(super) fn succeed_with_held(&mut self, outcome: Outcome) -> Action {
         let reply = match self.held.take() {
-            Some(answer) => Reply::Answer(*answer),
+            Some(held) => Reply::Answer(held.into_answer()),
             None => {
                 self.add_caveat(Caveat::StatusOnly);
                 let status = self.state.held_status.map(StatusCode::from_u16);
@@ -47,13 +47,13 @@ impl Machine<'_> {
     }
 
     /// Hands a refusal back as it came.
-    pub(super) fn hand_back(&mut self, answer: Answer, why: &'static str) -> Action {
+    pub(super) fn hand_back(&mut self, answer: Box<Answer>, why: &'static str) -> Action {
         self.keep_body(Some(&answer));
         let refusal = self.failure(ErrorKind::Failed, why);
         self.finish(Reply::Answer(answer), None, Some(refusal))
     }
 
-    pub(super) fn hand_back_stray(&mut self, answer: Answer) -> Action {
+    pub(super) fn hand_back_stray(&mut self, answer: Box<Answer>) -> Action {
         let refusal = self.failure(ErrorKind::Protocol, Breach::Redirect.explain());
         self.finish(Reply::Answer(answer), None, Some(refusal))
     }
@@ -140,7 +140,7 @@ impl Machine<'_> {
             _ => state.read_error.as_ref().or(state.refusal.as_ref()),
         };
         Box::new(Failure {
-            call: self.describe(),
+            call: self.cx.call.to_string().into(),
             said: said.cloned(),
             last_status: state.status.word.clone(),
             report: Report {

@@ -9,7 +9,7 @@ use crate::wire::Document;
 use crate::{Answer, Caveat, Outcome, Reason};
 
 impl Machine<'_> {
-    pub(super) fn on_result(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_result(&mut self, answer: Box<Answer>) -> Action {
         self.heed(&answer);
         let status = answer.status();
         let may_lag = matches!(self.state.phase, Phase::Fetch { may_lag: true, .. });

@@ -26,7 +26,7 @@ use crate::cloud::Context;
 use crate::failure::Breach;
 use crate::options::Goal;
 use crate::schedule::Cursor;
-use crate::wire::{Complaint, Content, Link, may_be_json};
+use crate::wire::{Complaint, Content, Held, Link, RequestIds, may_be_json};
 use crate::{
     Answer, Call, Failure, Half, Moment, Options, Payload, Progress, Reason, ResumeToken, Settings,
     TokenError,
@@ -69,12 +69,10 @@ pub struct Machine<'a> {
     /// When the request in flight, or the last one, was sent.
     sent_at: Moment,
     /// The answer to hand back if no better comes.
-    held: Option<Box<Answer>>,
+    held: Option<Box<Held>>,
     /// A stream has been sent in this invocation, and cannot be again.
     body_spent: bool,
-    /// The ids of the last attempt, and after `attempt_ids` bytes those of the last read.
-    request_ids: String,
-    attempt_ids: usize,
+    request_ids: RequestIds,
     hints: sharing::Hints,
     event: Option<Event>,
     resend_cursor: Cursor,
@@ -83,46 +81,55 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Sets a call up, from its resume token if it has one. [`Self::wake`] gives the first action.
-    ///
-    /// # Errors
-    ///
-    /// If the token is refused.
-    pub fn new(
-        call: Call<'a>,
-        settings: &'a Settings,
-        options: &'a Options,
-        seed: u64,
-    ) -> Result<Self, Box<Failure>> {
-        let cx = Context::new(call, settings, options);
-        let (state, now) = match &options.resume {
-            Some(token) => resume(&cx, token).map_err(|error| Failure {
-                call: call.to_string().into(),
-                ..error.into()
-            })?,
-            None => Default::default(),
-        };
-        let deadline = options.deadline.unwrap_or(settings.deadline);
-        Ok(Self {
-            cx,
-            state,
-            now,
-            began: now,
-            deadline: now.within(deadline.min(LONGEST_DEADLINE)),
-            sent_at: now,
+    /// Sets a call up. [`Self::start`] gives the first action.
+    #[inline]
+    pub fn new(call: Call<'a>, settings: &'a Settings, options: &'a Options, seed: u64) -> Self {
+        Self {
+            cx: Context::new(call, settings, options),
+            state: State::default(),
+            now: Moment::START,
+            began: Moment::START,
+            deadline: Moment::START,
+            sent_at: Moment::START,
             held: None,
             body_spent: false,
-            request_ids: String::new(),
-            attempt_ids: 0,
+            request_ids: RequestIds::default(),
             hints: Default::default(),
             event: None,
             resend_cursor: Cursor::default(),
             poll_cursor: Cursor::default(),
             rng: fastrand::Rng::with_seed(seed),
-        })
+        }
     }
 
-    /// The time as last told; before that, when this invocation began.
+    /// The first action, from the resume token if there is one. The front has already `spent`
+    /// some of the deadline.
+    pub fn start(&mut self, spent: Duration) -> Action {
+        let Context {
+            settings, options, ..
+        } = self.cx;
+        match options.resume.as_ref().map(|token| resume(&self.cx, token)) {
+            Some(Ok(resumed)) => (self.state, self.began) = resumed,
+            Some(Err(error)) => {
+                let call = self.cx.call.to_string().into();
+                return Action::Finish(Err(Box::new(Failure {
+                    call,
+                    ..error.into()
+                })));
+            }
+            None => {}
+        }
+        let deadline = options.deadline.unwrap_or(settings.deadline);
+        self.deadline = self.began.within(deadline.min(LONGEST_DEADLINE));
+        self.wake(self.began + spent)
+    }
+
+    /// When this invocation began, which for a resumed call is not the start.
+    pub fn began(&self) -> Moment {
+        self.began
+    }
+
+    /// The time as last told.
     pub fn now(&self) -> Moment {
         self.now
     }
@@ -132,7 +139,7 @@ impl<'a> Machine<'a> {
         self.deadline
     }
 
-    /// The next action, now that the call begins or a wait has ended.
+    /// The next action, now that a wait has ended.
     pub fn wake(&mut self, now: Moment) -> Action {
         self.now = now;
         self.proceed()
@@ -182,12 +189,14 @@ impl<'a> Machine<'a> {
     }
 
     /// The next action, given the answer to the last.
-    pub fn on_answer(&mut self, answer: Answer, now: Moment) -> Action {
+    pub fn on_answer(&mut self, answer: Box<Answer>, now: Moment) -> Action {
         self.now = now;
-        self.note_request_ids(&answer);
+        let is_attempt = matches!(self.state.phase, Phase::Send);
+        let names = self.cx.dialect.request_id_headers();
+        self.request_ids
+            .note(&answer.head.headers, names, is_attempt);
         // Half an answer to a read is none. To a write, its status still tells what happened.
-        let is_write = matches!(self.state.phase, Phase::Send) && self.cx.is_write();
-        if answer.content == Content::CutOff && !is_write {
+        if answer.content == Content::CutOff && !(is_attempt && self.cx.is_write()) {
             return self.on_fault(Fault::Lost, now);
         }
         match self.state.phase {
@@ -202,7 +211,7 @@ impl<'a> Machine<'a> {
 
     /// The next action, given an answer that came by way of a redirect. It proves nothing, but a
     /// caller who only reads may still want it.
-    pub fn on_stray_answer(&mut self, answer: Answer, now: Moment) -> Action {
+    pub fn on_stray_answer(&mut self, answer: Box<Answer>, now: Moment) -> Action {
         self.now = now;
         let is_plain_read = matches!(self.state.phase, Phase::Send)
             && !self.cx.is_write()
@@ -249,12 +258,8 @@ impl<'a> Machine<'a> {
         (self.state.attempts, self.state.polls) == (1, 0)
     }
 
-    /// The call's method and URL, fit to print.
-    pub fn describe(&self) -> Box<str> {
-        self.cx.call.to_string().into()
-    }
-
-    pub(crate) fn call(&self) -> &Call<'a> {
+    /// The call that this follows.
+    pub fn call(&self) -> &Call<'a> {
         &self.cx.call
     }
 
@@ -262,7 +267,7 @@ impl<'a> Machine<'a> {
         &self.state
     }
 
-    pub(crate) fn request_ids(&self) -> &str {
+    pub(crate) fn request_ids(&self) -> &RequestIds {
         &self.request_ids
     }
 
@@ -285,24 +290,6 @@ impl<'a> Machine<'a> {
             None => Action::Send,
             Some(Ok(url)) => Action::Read(url),
             Some(Err(breach)) => self.broken(breach),
-        }
-    }
-
-    fn note_request_ids(&mut self, answer: &Answer) {
-        let is_attempt = matches!(self.state.phase, Phase::Send);
-        let kept = if is_attempt { 0 } else { self.attempt_ids };
-        self.request_ids.truncate(kept);
-        for name in self.cx.dialect.request_id_headers() {
-            let id = answer.head.headers.get(name).map(|it| it.as_bytes());
-            let id = id.filter(|id| id.len() <= 128 && id.iter().all(u8::is_ascii_graphic));
-            if let Some(Ok(id)) = id.map(str::from_utf8) {
-                // Room for two UUIDs at once.
-                self.request_ids.reserve(80);
-                self.request_ids.extend([id, " "]);
-            }
-        }
-        if is_attempt {
-            self.attempt_ids = self.request_ids.len();
         }
     }
 

@@ -10,7 +10,7 @@ use crate::wire::Complaint;
 use crate::{Answer, Class, Reason, Said, Verdict};
 
 impl<'a> Machine<'a> {
-    pub(super) fn on_poll(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_poll(&mut self, answer: Box<Answer>) -> Action {
         self.heed(&answer);
         let is_refused = !answer.status().is_success();
         let may_pass = is_refused && self.is_transient(&answer);

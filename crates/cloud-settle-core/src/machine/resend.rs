@@ -22,7 +22,7 @@ impl<'a> Machine<'a> {
         &mut self,
         complaint: &Complaint,
         fault: Option<Fault>,
-        answer: Option<Answer>,
+        answer: Option<Box<Answer>>,
     ) -> Action {
         let ruling = self.note_refusal(complaint, fault);
         let is_doubtful = self.may_have_taken_effect(complaint, fault, &ruling);
@@ -39,7 +39,7 @@ impl<'a> Machine<'a> {
         }
 
         if let Some(why) = self.why_unknown(&ruling, is_doubtful && !may_repeat) {
-            self.keep_body(answer.as_ref());
+            self.keep_body(answer.as_deref());
             return self.unknown(why);
         }
         let is_absent = ruling.class == Class::NotFound
@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
         &mut self,
         complaint: &Complaint,
         again: Again,
-        answer: Answer,
+        answer: Box<Answer>,
     ) -> Action {
         let ruling = self.note_refusal(complaint, None);
         self.held = None;

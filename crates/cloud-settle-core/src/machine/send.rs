@@ -8,11 +8,11 @@ use crate::cloud::Idempotence;
 use crate::failure::Breach;
 use crate::operation::{End, Handover, Start};
 use crate::options::Goal;
-use crate::wire::{Content, Link};
+use crate::wire::{Content, Held, Link};
 use crate::{Answer, Caveat, Half, Outcome, Reason, soft_delete};
 
 impl Machine<'_> {
-    pub(super) fn on_call_answer(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_call_answer(&mut self, answer: Box<Answer>) -> Action {
         let status = answer.status();
         let is_write = self.cx.is_write();
         if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
@@ -26,7 +26,7 @@ impl Machine<'_> {
         }
     }
 
-    fn on_accepted(&mut self, answer: Answer) -> Action {
+    fn on_accepted(&mut self, answer: Box<Answer>) -> Action {
         let start = match self.cx.dialect.start(&self.cx, &answer) {
             Start::Ended(End::Done(_)) if answer.content == Content::CutOff => {
                 Start::Ended(End::Broken(Breach::BrokenBody))
@@ -62,7 +62,7 @@ impl Machine<'_> {
 
     /// The work that the call started has ended, in `answer`, which came from `polled` or else is
     /// the call's own.
-    pub(super) fn on_end(&mut self, end: End, answer: Answer, polled: Option<Link>) -> Action {
+    pub(super) fn on_end(&mut self, end: End, answer: Box<Answer>, polled: Option<Link>) -> Action {
         match end {
             End::Done(handover) => self.on_done(handover, answer, polled),
             End::Removed(outcome) => self.succeed_with_held(outcome),
@@ -74,7 +74,7 @@ impl Machine<'_> {
         }
     }
 
-    fn on_done(&mut self, handover: Handover, answer: Answer, polled: Option<Link>) -> Action {
+    fn on_done(&mut self, handover: Handover, answer: Box<Answer>, polled: Option<Link>) -> Action {
         let cx = self.cx;
         let is_awaited = !matches!(self.goal(), None | Some(Goal::Done));
         let subject = (is_awaited && cx.is_write()).then(|| {
@@ -113,7 +113,7 @@ impl Machine<'_> {
         }
     }
 
-    fn on_deleted(&mut self, answer: Answer, polled: Option<&Link>) -> Action {
+    fn on_deleted(&mut self, answer: Box<Answer>, polled: Option<&Link>) -> Action {
         if let Some(retained) = soft_delete::in_delete(&self.cx, &answer) {
             return self.succeed(answer, Outcome::SoftDeleted(retained));
         }
@@ -130,7 +130,7 @@ impl Machine<'_> {
     }
 
     /// The call's own 404, to a read or a delete.
-    pub(super) fn on_absent(&mut self, answer: Answer) -> Action {
+    pub(super) fn on_absent(&mut self, answer: Box<Answer>) -> Action {
         if !self.cx.call.is_delete() {
             return self.on_read(answer);
         }
@@ -145,7 +145,7 @@ impl Machine<'_> {
     }
 
     /// Goes on to a read that follows the work's success, holding `answer` meanwhile.
-    fn read_next(&mut self, phase: Phase, answer: Answer, polled: Option<&Link>) -> Action {
+    fn read_next(&mut self, phase: Phase, answer: Box<Answer>, polled: Option<&Link>) -> Action {
         // A finished operation's `Retry-After` is about its own URL, and often a leftover.
         let next = super::next_link(&self.cx, &phase);
         if polled.zip(next).is_some_and(|(a, b)| !a.has_same_path(&b)) {
@@ -158,9 +158,9 @@ impl Machine<'_> {
         self.after(Default::default(), Reason::Awaiting)
     }
 
-    pub(super) fn hold(&mut self, answer: Answer) {
+    pub(super) fn hold(&mut self, answer: Box<Answer>) {
         self.state.held_status = Some(answer.status().as_u16());
-        self.held = Some(answer.into_held());
+        self.held = Some(Box::new(Held::new(*answer)));
     }
 
     pub(super) fn on_redirect(&mut self) -> Action {

@@ -49,14 +49,16 @@ pub(crate) enum Document {
 }
 
 impl Answer {
-    /// Joins a head and a body.
-    pub fn new(head: Parts, bytes: Bytes, content: Content) -> Self {
-        Self {
+    /// Joins a head and a body. It is boxed because it passes through many hands.
+    #[inline]
+    pub fn new(head: Parts, bytes: Bytes, content: Content) -> Box<Self> {
+        let document = OnceLock::new();
+        Box::new(Self {
             head,
             bytes,
             content,
-            document: OnceLock::new(),
-        }
+            document,
+        })
     }
 
     pub(crate) fn status(&self) -> StatusCode {
@@ -89,20 +91,11 @@ impl Answer {
     }
 
     /// Turns this into a 200 with another JSON body.
-    pub(crate) fn with_json(mut self, json: Bytes) -> Self {
+    pub(crate) fn with_json(mut self, json: Bytes) -> Box<Self> {
         self.head.status = StatusCode::OK;
         self.head.headers.remove(http::header::TRANSFER_ENCODING);
         self.head.headers.insert(CONTENT_LENGTH, json.len().into());
         Self::new(self.head, json, Content::Whole)
-    }
-
-    /// Makes this fit to be held through a wait, after its connection has gone.
-    pub(crate) fn into_held(mut self) -> Box<Self> {
-        if self.content != Content::Whole {
-            self.head.headers.remove(CONTENT_LENGTH);
-            self.bytes = Bytes::new();
-        }
-        Box::new(Self::new(self.head, self.bytes, Content::Whole))
     }
 
     fn parse(&self) -> Document {
@@ -148,6 +141,12 @@ pub(crate) fn may_be_json(headers: &HeaderMap) -> bool {
     let Some(label) = headers.get(CONTENT_TYPE) else {
         return true;
     };
+    if matches!(
+        label.as_bytes().strip_prefix(b"application/json"),
+        Some([] | [b';', ..])
+    ) {
+        return true;
+    }
     let mut parts = label.as_bytes().split(|byte| *byte == b';');
     let essence = parts.next().unwrap_or_default().trim_ascii();
     let ends_with = |tail: &&str| {

@@ -11,7 +11,8 @@ use http_body_util::BodyExt;
 use tokio::time::Instant;
 use tower::BoxError;
 
-use super::{before, fault, scrub};
+use super::clock::before;
+use super::{fault, scrub};
 
 /// Reads `body` until it ends, passes `cap`, or has been silent until `limit`. Gives the bytes,
 /// and how much of the body they are or else the error that cut it off.

@@ -1,28 +1,40 @@
 //! Tokio's clock, which is the only one that times anything.
 
 use std::future::poll_fn;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::task::Poll;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use cloud_settle_core::Moment;
-use tokio::time::{Instant, timeout_at};
+use tokio::task::coop::unconstrained;
+use tokio::time::{Instant, Sleep, sleep_until};
 
 /// Maps one call's timeline onto tokio's.
 #[derive(Clone, Copy)]
 pub(crate) struct Clock {
     began: Instant,
     /// The same point on the call's timeline, which is not its start if it was resumed.
-    origin: Moment,
+    pub(super) origin: Moment,
 }
 
 impl Clock {
-    pub(super) fn new(began: Instant, origin: Moment) -> Self {
-        Self { began, origin }
+    pub(super) fn new(began: Instant) -> Self {
+        Self {
+            began,
+            origin: Moment::START,
+        }
     }
 
-    pub(crate) fn moment(&self, instant: Instant) -> Moment {
-        self.origin + instant.saturating_duration_since(self.began)
+    pub(super) fn since_began(&self, instant: Instant) -> Duration {
+        if instant == self.began {
+            Duration::ZERO
+        } else {
+            instant - self.began
+        }
+    }
+
+    pub(super) fn moment(&self, instant: Instant) -> Moment {
+        self.origin + self.since_began(instant)
     }
 
     pub(crate) fn instant(&self, moment: Moment) -> Instant {
@@ -43,11 +55,18 @@ pub(crate) fn wall_clock() -> SystemTime {
 
 /// The future's output, unless `limit` comes first. What is ready at once costs no timer.
 pub(crate) async fn before<F: Future>(
-    limit: impl FnOnce() -> Instant,
+    limit: impl Fn() -> Instant,
     mut future: Pin<&mut F>,
 ) -> Option<F::Output> {
-    if let Poll::Ready(output) = poll_fn(|cx| Poll::Ready(future.as_mut().poll(cx))).await {
-        return Some(output);
-    }
-    timeout_at(limit(), future).await.ok()
+    let mut timer = None::<Pin<Box<Sleep>>>;
+    poll_fn(|cx| {
+        if let Poll::Ready(output) = future.as_mut().poll(cx) {
+            return Poll::Ready(Some(output));
+        }
+        // Boxed, so that a call that sleeps does not carry its size.
+        let timer = timer.get_or_insert_with(|| Box::pin(sleep_until(limit())));
+        // Unconstrained, or a future that uses up the task's budget would keep it from firing.
+        pin!(unconstrained(timer)).poll(cx).map(|()| None)
+    })
+    .await
 }

@@ -7,6 +7,8 @@ use http::StatusCode;
 use tracing::field::Empty;
 use tracing::{Level, Span};
 
+use super::Delivery;
+use crate::settled::Refusal;
 use crate::{Error, Progress, Reason, Report};
 
 const TARGET: &str = "cloud_settle";
@@ -22,6 +24,7 @@ macro_rules! event {
     };
 }
 
+#[inline]
 pub(super) fn span(call: &Call<'_>) -> Span {
     tracing::info_span!(
         target: TARGET,
@@ -50,6 +53,7 @@ pub(super) fn progress(progress: &Progress<'_>, previous: Option<Reason>) {
     );
 }
 
+#[inline]
 pub(super) fn settled(status: StatusCode, report: &Report) {
     event!(
         report.attempts() > 1 || report.polls() > 0,
@@ -79,12 +83,18 @@ pub(super) fn failed(error: &Error) {
     );
 }
 
-pub(super) fn close(span: &Span, status: Option<StatusCode>, error: Option<&Error>) {
-    if span.is_disabled() {
-        return;
-    }
+pub(super) fn close<B>(span: &Span, delivery: &Delivery<B>) {
+    let (status, error) = match delivery {
+        Ok(response) => (
+            Some(response.status()),
+            response.extensions().get().map(|Refusal(error)| error),
+        ),
+        Err(error) => (
+            error.status(),
+            Some(error).filter(|it| it.come_back_in().is_none()),
+        ),
+    };
     span.record("http.response.status_code", status.map(|it| it.as_u16()));
-    let error = error.filter(|it| it.come_back_in().is_none());
     span.record(
         "error.type",
         error.map(|it| tracing::field::debug(it.kind())),

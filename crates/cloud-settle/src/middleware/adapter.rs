@@ -7,8 +7,7 @@ use bytes::Bytes;
 use http::{Request, Response};
 use tower::{BoxError, Service};
 
-use super::response::{is_elsewhere, with_url};
-use crate::driver::Redirected;
+use super::response;
 
 /// A `reqwest::Client` as a Tower service of [`http::Request`]s, to go beneath a
 /// [`SettleLayer`](crate::SettleLayer).
@@ -56,13 +55,7 @@ where
         Box::pin(async move {
             let request = request?;
             let asked = request.url().clone();
-            let response = client.execute(request).await?;
-            let landed = response.url().clone();
-            let mut response = Response::from(response);
-            if is_elsewhere(&landed, &asked) {
-                response.extensions_mut().insert(Redirected);
-            }
-            Ok(with_url(response, landed))
+            Ok(response::convert(client.execute(request).await?, &asked))
         })
     }
 }

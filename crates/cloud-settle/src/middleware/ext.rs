@@ -52,9 +52,8 @@ pub trait SettleRequestExt: CallOptions {
 }
 
 impl SettleRequestExt for RequestBuilder {
-    fn settle(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send {
-        let response = self.send();
-        async { response.await?.try_into() }
+    async fn settle(self) -> Result<Settled<Response>, Error> {
+        self.send().await?.try_into()
     }
 
     async fn step(self) -> Result<Step<Response>, Error> {

@@ -7,6 +7,8 @@ mod adapter;
 mod ext;
 mod response;
 
+use std::pin::Pin;
+
 use cloud_settle_core::{Call, Payload, poll_headers};
 use http::{Extensions, Method};
 use reqwest::{Body, Request, Response};
@@ -17,7 +19,7 @@ use url::Url;
 
 pub use self::adapter::ReqwestService;
 pub use self::ext::SettleRequestExt;
-use crate::driver::{Driver, Transport};
+use crate::driver::{Driver, Opened, Transport, open};
 use crate::options::PerCall;
 use crate::{NotSent, Settle};
 
@@ -30,52 +32,81 @@ pub fn client_builder() -> reqwest::ClientBuilder {
     reqwest::Client::builder().redirect(reqwest::redirect::Policy::none())
 }
 
-#[async_trait::async_trait]
+/// This is `async_trait`'s expansion, but for its second copy of the request in every future.
 impl Middleware for Settle {
-    async fn handle(
-        &self,
+    fn handle<'settle, 'extensions, 'next, 'call>(
+        &'settle self,
         mut request: Request,
-        extensions: &mut Extensions,
-        next: Next<'_>,
-    ) -> reqwest_middleware::Result<Response> {
-        let per_call = extensions.get::<PerCall>().cloned().unwrap_or_default();
-        if per_call.options.bypass {
-            return next.run(request, extensions).await;
+        extensions: &'extensions mut Extensions,
+        next: Next<'next>,
+    ) -> Pin<Box<dyn Future<Output = reqwest_middleware::Result<Response>> + Send + 'call>>
+    where
+        'settle: 'call,
+        'extensions: 'call,
+        'next: 'call,
+    {
+        let per_call = PerCall::of(extensions);
+        if PerCall::or_default(&per_call).options.bypass {
+            return next.run(request, extensions);
         }
-        let stream = request.body_mut().take_if(|body| body.as_bytes().is_none());
-        let bytes = request.body().and_then(Body::as_bytes).unwrap_or_default();
-        let call = Call {
-            method: request.method(),
-            url: request.url(),
-            headers: request.headers(),
-            body: if stream.is_some() {
-                Payload::Stream
-            } else {
-                Payload::Bytes(bytes)
-            },
-        };
-        let transport = Inner {
-            request: &request,
-            stream,
-            extensions,
-            next,
-        };
-        let failed = reqwest_middleware::Error::middleware;
-        let mut driver =
-            Driver::new(&self.0, &per_call, call, transport, Instant::now()).map_err(failed)?;
-        Ok(response::rebuild(
-            driver.run().await.map_err(failed)?,
-            request.url(),
-        ))
+        Box::pin(async move {
+            let stream = request
+                .body_mut()
+                .take_if(|body| body.as_bytes().is_none())
+                .map(Box::new);
+            let call = call(&request, stream.is_some());
+            let transport = Inner {
+                request: &request,
+                stream,
+                extensions,
+                next,
+                has_wandered: false,
+            };
+            let mut driver = Driver::new(
+                &self.0,
+                PerCall::or_default(&per_call),
+                call,
+                transport,
+                Instant::now(),
+            );
+            let mut response = driver
+                .run()
+                .await
+                .map_err(reqwest_middleware::Error::middleware)?;
+            let landed = driver
+                .transport()
+                .has_wandered
+                .then(|| response::landed(&mut response));
+            Ok(response::rebuild(
+                response,
+                landed.flatten().unwrap_or_else(|| request.url().clone()),
+            ))
+        })
+    }
+}
+
+fn call(request: &Request, streams: bool) -> Call<'_> {
+    let bytes = request.body().and_then(Body::as_bytes).unwrap_or_default();
+    Call {
+        method: request.method(),
+        url: request.url(),
+        headers: request.headers(),
+        body: if streams {
+            Payload::Stream
+        } else {
+            Payload::Bytes(bytes)
+        },
     }
 }
 
 struct Inner<'a> {
     /// Without its body, if that is a stream.
     request: &'a Request,
-    stream: Option<Body>,
+    stream: Option<Box<Body>>,
     extensions: &'a mut Extensions,
     next: Next<'a>,
+    /// Some answer has come from another URL than the call's own.
+    has_wandered: bool,
 }
 
 impl Inner<'_> {
@@ -89,7 +120,7 @@ impl Inner<'_> {
             *request.body_mut() = None;
             request.url_mut().clone_from(url);
         } else if let Some(stream) = self.stream.take() {
-            *request.body_mut() = Some(stream);
+            *request.body_mut() = Some(*stream);
         }
         Ok(request)
     }
@@ -100,16 +131,21 @@ impl Transport for Inner<'_> {
 
     fn send(
         &mut self,
-        read: Option<Url>,
-    ) -> impl Future<Output = Result<http::Response<Body>, BoxError>> {
-        let (own, request) = (self.request.url(), self.request(read.as_ref()));
+        read: Option<Box<Url>>,
+    ) -> impl Future<Output = Result<Opened<Body>, BoxError>> {
+        let (own, request) = (self.request.url(), self.request(read.as_deref()));
         let response = request.map(|request| self.next.clone().run(request, self.extensions));
+        let has_wandered = &mut self.has_wandered;
         async move {
-            Ok(response::open(
-                response?.await?,
-                read.as_ref().unwrap_or(own),
-                own,
-            ))
+            let response = response?.await?;
+            if read.is_none() && response.url() == own {
+                return Ok(open(response.into()));
+            }
+            *has_wandered = true;
+            Ok(open(response::with_landing(
+                response,
+                read.as_deref().unwrap_or(own),
+            )))
         }
     }
 }

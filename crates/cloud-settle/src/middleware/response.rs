@@ -1,6 +1,7 @@
 //! Between `reqwest::Response` and `http::Response`, without losing `url()`.
 
-use http::Response;
+use http::response::Builder;
+use http::{Extensions, Response};
 use reqwest::{Body, ResponseBuilderExt};
 use url::{Position, Url};
 
@@ -10,49 +11,60 @@ use crate::driver::{Redirected, Rejoined, Rest};
 #[derive(Clone)]
 struct Landed(Url);
 
-/// Takes apart the answer to a request for `asked`, made on behalf of a call to `own`.
-pub(super) fn open(response: reqwest::Response, asked: &Url, own: &Url) -> Response<Body> {
-    let url = response.url();
-    if url == own && asked == own {
-        return response.into();
-    }
-    // What reqwest puts on a response that a mock made without a URL.
-    let is_unknown = url.host_str() == Some("no.url.provided.local");
-    let landed = if is_unknown { asked } else { url }.clone();
-    let mut response = Response::from(response);
-    if is_elsewhere(&landed, asked) {
-        response.extensions_mut().insert(Redirected);
-    }
-    response.extensions_mut().insert(Landed(landed));
+/// Converts the answer to a request for `asked`, and notes its URL for [`landed`].
+pub(super) fn with_landing(response: reqwest::Response, asked: &Url) -> Response<Body> {
+    let (mut response, url) = take_apart(response, asked);
+    response.extensions_mut().insert(Landed(url));
     response
 }
 
+pub(super) fn landed<B>(response: &mut Response<B>) -> Option<Url> {
+    response.extensions_mut().remove().map(|Landed(url)| url)
+}
+
+/// Converts the answer to a request for `asked` for good, with its URL where reqwest looks for it.
+pub(super) fn convert(response: reqwest::Response, asked: &Url) -> Response<Body> {
+    let (mut response, url) = take_apart(response, asked);
+    set_url(response.extensions_mut(), url);
+    response
+}
+
+fn take_apart(response: reqwest::Response, asked: &Url) -> (Response<Body>, Url) {
+    // What reqwest puts on a response that a mock made without a URL.
+    let is_unknown = response.url().host_str() == Some("no.url.provided.local");
+    let url = if is_unknown { asked } else { response.url() }.clone();
+    let mut response = Response::from(response);
+    if is_elsewhere(&url, asked) {
+        response.extensions_mut().insert(Redirected);
+    }
+    (response, url)
+}
+
 /// The query and the user info do not count: an auth layer inside may change them.
-pub(super) fn is_elsewhere(landed: &Url, asked: &Url) -> bool {
+fn is_elsewhere(landed: &Url, asked: &Url) -> bool {
     let place = Position::BeforeHost..Position::AfterPath;
     landed.scheme() != asked.scheme() || landed[place.clone()] != asked[place]
 }
 
-pub(super) fn rebuild(mut response: Response<Rejoined<Body>>, own: &Url) -> reqwest::Response {
-    let landed = response.extensions_mut().remove();
-    let url = landed.map_or_else(|| own.clone(), |Landed(url)| url);
+#[inline]
+pub(super) fn rebuild(mut response: Response<Rejoined<Body>>, url: Url) -> reqwest::Response {
+    set_url(response.extensions_mut(), url);
     let response = response.map(|Rejoined { start, rest }| match rest {
         Rest::Nothing => Body::from(start),
         Rest::Unread(rest) if start.is_empty() => rest,
         rest => Body::wrap(Rejoined { start, rest }),
     });
-    with_url(response, url).into()
+    response.into()
 }
 
 /// Only a builder can set the extension from which reqwest takes `url()`.
-pub(super) fn with_url<B>(mut response: Response<B>, url: Url) -> Response<B> {
-    let mut builder = Response::builder();
-    let mut swap = |builder: &mut http::response::Builder| {
-        if let Some(extensions) = builder.extensions_mut() {
-            std::mem::swap(extensions, response.extensions_mut());
+fn set_url(extensions: &mut Extensions, url: Url) {
+    let mut swap = |builder: &mut Builder| {
+        if let Some(own) = builder.extensions_mut() {
+            std::mem::swap(own, extensions);
         }
     };
+    let mut builder = Response::builder();
     swap(&mut builder);
     swap(&mut builder.url(url));
-    response
 }

@@ -2,6 +2,7 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use tower::{BoxError, Service};
 use url::Url;
 
 use super::Body;
-use crate::driver::{Driver, Rejoined, Rest, Transport, buffer, scrub};
+use crate::driver::{Driver, Opened, Rejoined, Rest, Transport, buffer, open, scrub};
 use crate::options::PerCall;
 use crate::{Error, ErrorKind, NotSent, Settle};
 
@@ -29,16 +30,13 @@ where
     R: http_body::Body<Error: Into<BoxError>> + Send + 'static,
 {
     let (config, began) = (&*settle.0, Instant::now());
-    let per_call = request
-        .extensions()
-        .get::<PerCall>()
-        .cloned()
-        .unwrap_or_default();
+    let per_call = PerCall::of(request.extensions());
+    let per_call = PerCall::or_default(&per_call);
     if per_call.options.bypass {
         return Box::pin(bypass(inner, request)).await;
     }
     let (mut head, body) = request.into_parts();
-    head.extensions.remove::<PerCall>();
+    head.extensions.remove::<Arc<PerCall>>();
     let url = Url::parse(&head.uri.to_string()).ok().filter(Url::has_host);
     let url = url.ok_or_else(|| Error::usage("the request's URI is not an absolute URL", None))?;
 
@@ -74,7 +72,7 @@ where
         stream,
         inner_half: (config.settings.half == Some(Half::Poll)).then_some(&per_call.options),
     };
-    let mut driver = Driver::new(config, &per_call, call, transport, began)?;
+    let mut driver = Driver::new(config, per_call, call, transport, began);
     if bytes.as_ref().is_some_and(|bytes| !bytes.is_empty()) {
         driver.tick();
     }
@@ -159,10 +157,10 @@ impl<S, B: From<Bytes>> Inner<'_, S, B> {
                 deadline,
                 ..Options::default()
             };
-            request.extensions_mut().insert(PerCall {
+            request.extensions_mut().insert(Arc::new(PerCall {
                 options,
                 hook: None,
-            });
+            }));
         }
         Ok(request)
     }
@@ -185,6 +183,8 @@ where
 {
     type Body = Pin<Box<R>>;
 
+    const HAS_BACK_PRESSURE: bool = true;
+
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
         self.service.poll_ready(cx).map_err(|error| {
             // A service that has failed must not be asked again, but its clone may be.
@@ -195,14 +195,14 @@ where
 
     fn send(
         &mut self,
-        read: Option<Url>,
-    ) -> impl Future<Output = Result<Response<Self::Body>, BoxError>> {
+        read: Option<Box<Url>>,
+    ) -> impl Future<Output = Result<Opened<Self::Body>, BoxError>> {
         let request = match &read {
             Some(url) => self.read(url),
             None => self.call(),
         };
         // Boxed, so that a call that sleeps does not carry the size of the inner future.
         let response = request.map(|request| Box::pin(self.service.call(request)));
-        async { Ok(response?.await.map_err(Into::into)?.map(Box::pin)) }
+        async { Ok(open(response?.await.map_err(Into::into)?.map(Box::pin))) }
     }
 }

@@ -1,7 +1,6 @@
 //! Our copy of a cloud's token buckets, so that requests wait here rather than be refused there.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,213 +21,199 @@ pub(super) struct Buckets(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
-    meters: BTreeMap<Scope, Arc<Meter>>,
+    levels: BTreeMap<Scope, Level>,
     next_sweep: Option<Instant>,
-}
-
-impl Buckets {
-    /// The meter of a scope, unless the table is full.
-    pub(super) fn meter(
-        &self,
-        scope: Scope,
-        bucket: &'static Bucket,
-        now: Instant,
-    ) -> Option<Arc<Meter>> {
-        let mut table = lock(&self.0);
-        if table.next_sweep <= Some(now) {
-            table.next_sweep = Some(now + IDLE);
-            let is_used =
-                |it: &Arc<Meter>| Arc::strong_count(it) > 1 || now < lock(&it.level).at + IDLE;
-            table.meters.retain(|_, meter| is_used(meter));
-        }
-        if let Some(meter) = table.meters.get(&scope) {
-            return Some(meter.clone());
-        }
-        let meter = (table.meters.len() < MAX_ENTRIES).then(|| Meter::new(bucket, now))?;
-        table.meters.insert(scope, meter.clone());
-        Some(meter)
-    }
-}
-
-/// Who goes first when tokens are short. A poll only brings news; the others do or end work.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rank {
-    First,
-    Poll,
-}
-
-pub(super) struct Meter {
-    bucket: &'static Bucket,
-    level: Mutex<Level>,
-    waiting: AtomicU32,
-    in_flight: AtomicU32,
-    /// Held by the request that gets the next token. Tokio's mutex is fair, so it is the queue.
-    front: Gate<()>,
-    /// Lets one poll at a time into that queue, so that all other requests pass the rest.
-    polls: Gate<()>,
 }
 
 struct Level {
     tokens: f64,
     at: Instant,
-    taken: u64,
+    taken: u32,
+    in_flight: u32,
     /// Whether the server counts at all, once it has shown that.
     is_counted: Option<bool>,
+    /// Each request that waits has a reference.
+    queue: Arc<Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// Held by the request that gets the next token. Tokio's mutex is fair, so it keeps the order.
+    front: Gate<()>,
+    /// Lets one poll at a time wait for the front, so that all other requests pass the rest.
+    polls: Gate<()>,
+}
+
+/// Who goes first when tokens are short. A poll only brings news; the others do or end work.
+#[derive(Clone, Copy)]
+pub(super) enum Rank {
+    First,
+    Poll,
+}
+
+impl Buckets {
+    pub(super) fn meter(&self, scope: Scope, bucket: &'static Bucket) -> Meter<'_> {
+        Meter {
+            buckets: self,
+            scope,
+            bucket,
+        }
+    }
 }
 
 impl Level {
+    fn waiting(&self) -> usize {
+        Arc::strong_count(&self.queue) - 1
+    }
+
     fn refill(&mut self, bucket: &Bucket, now: Instant) {
-        let gain = now.saturating_duration_since(self.at).as_secs_f64() * bucket.refill;
         // A server may report more than the documented size.
-        self.tokens = self.tokens.max(bucket.size.min(self.tokens + gain));
+        if self.tokens < bucket.size {
+            let gain = now.saturating_duration_since(self.at).as_secs_f64() * bucket.refill;
+            self.tokens = bucket.size.min(self.tokens + gain);
+        }
         self.at = self.at.max(now);
-    }
-
-    /// How long until `count` tokens can be taken.
-    fn wait_for(&mut self, count: u32, bucket: &Bucket, now: Instant) -> Duration {
-        self.refill(bucket, now);
-        let short = f64::from(count) + RESERVE * bucket.size - self.tokens;
-        if short <= 0.0 || self.is_counted == Some(false) {
-            return Duration::ZERO;
-        }
-        Duration::from_secs_f64(short / bucket.refill)
-    }
-
-    fn take(&mut self) -> u64 {
-        if self.is_counted != Some(false) {
-            self.tokens -= 1.0;
-        }
-        self.taken += 1;
-        self.taken
     }
 }
 
-impl Meter {
-    fn new(bucket: &'static Bucket, now: Instant) -> Arc<Self> {
-        Arc::new(Self {
-            bucket,
-            level: Mutex::new(Level {
-                tokens: bucket.size,
-                at: now,
-                taken: 0,
-                is_counted: None,
-            }),
-            waiting: AtomicU32::new(0),
-            in_flight: AtomicU32::new(0),
-            front: Gate::new(()),
-            polls: Gate::new(()),
-        })
-    }
+/// One scope's bucket. While the table is full, a new scope gets no tickets and is not paced.
+#[derive(Clone, Copy)]
+pub(super) struct Meter<'a> {
+    buckets: &'a Buckets,
+    scope: Scope,
+    bucket: &'static Bucket,
+}
 
+impl<'a> Meter<'a> {
     /// Takes a token if there is one for this request and for each that waits. Otherwise gives the
     /// time until there will be.
-    pub(super) fn try_take(self: Arc<Self>, now: Instant) -> Result<Ticket, (Arc<Self>, Duration)> {
-        match self.draw(self.waiting.load(Relaxed).saturating_add(1), now) {
-            Ok(serial) => Ok(Ticket::new(self, serial, now)),
-            Err(wait) => Err((self, wait)),
-        }
+    pub(super) fn try_take(self, now: Instant) -> Result<Option<Ticket<'a>>, Duration> {
+        self.with_level(now, |level| self.draw(level, level.waiting(), now))
+            .transpose()
     }
 
     /// Queues for a token, and takes one at `limit` even if there is none.
-    pub(super) async fn take(self: Arc<Self>, rank: Rank, limit: Instant) -> Ticket {
-        match timeout_at(limit, self.queue(rank)).await {
-            Ok(serial) => Ticket::new(self, serial, Instant::now()),
-            Err(_) => self.overdraw(Instant::now()),
-        }
+    pub(super) async fn take(self, rank: Rank, limit: Instant) -> Option<Ticket<'a>> {
+        let ticket = timeout_at(limit, self.queue(rank)).await;
+        ticket.unwrap_or_else(|_| self.overdraw(Instant::now()))
     }
 
-    pub(super) fn overdraw(self: Arc<Self>, now: Instant) -> Ticket {
-        let serial = lock(&self.level).take();
-        Ticket::new(self, serial, now)
+    pub(super) fn overdraw(self, now: Instant) -> Option<Ticket<'a>> {
+        self.with_level(now, |level| self.ticket(level, now))
     }
 
-    async fn queue(&self, rank: Rank) -> u64 {
-        let _waiting = Waiting::new(&self.waiting);
+    async fn queue(self, rank: Rank) -> Option<Ticket<'a>> {
+        let queue = self.with_level(Instant::now(), |level| level.queue.clone())?;
         let _only_poll = match rank {
-            Rank::Poll => Some(self.polls.lock().await),
+            Rank::Poll => Some(queue.polls.lock().await),
             Rank::First => None,
         };
-        let _front = self.front.lock().await;
+        let _front = queue.front.lock().await;
         loop {
-            match self.draw(1, Instant::now()) {
-                Ok(serial) => return serial,
+            let now = Instant::now();
+            match self.with_level(now, |level| self.draw(level, 0, now))? {
+                Ok(ticket) => return Some(ticket),
                 // An answer may raise the level meanwhile.
-                Err(wait) => sleep(wait.min(Duration::from_secs(1))).await,
+                Err(wait) => {
+                    sleep(wait.clamp(Duration::from_millis(1), Duration::from_secs(1))).await
+                }
             }
         }
     }
 
-    fn draw(&self, needed: u32, now: Instant) -> Result<u64, Duration> {
-        let mut level = lock(&self.level);
-        match level.wait_for(needed, self.bucket, now) {
-            Duration::ZERO => Ok(level.take()),
-            wait => Err(wait),
+    fn draw(self, level: &mut Level, ahead: usize, now: Instant) -> Result<Ticket<'a>, Duration> {
+        let short = (ahead + 1) as f64 + RESERVE * self.bucket.size - level.tokens;
+        if short > 0.0 && level.is_counted != Some(false) {
+            return Err(Duration::from_secs_f64(short / self.bucket.refill));
         }
+        Ok(self.ticket(level, now))
     }
-}
 
-struct Waiting<'a>(&'a AtomicU32);
-
-impl<'a> Waiting<'a> {
-    fn new(count: &'a AtomicU32) -> Self {
-        count.fetch_add(1, Relaxed);
-        Self(count)
-    }
-}
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
-    }
-}
-
-/// A token that a request has taken, until its answer comes.
-pub(super) struct Ticket {
-    meter: Arc<Meter>,
-    serial: u64,
-    taken_at: Instant,
-}
-
-impl Ticket {
-    fn new(meter: Arc<Meter>, serial: u64, taken_at: Instant) -> Self {
-        meter.in_flight.fetch_add(1, Relaxed);
-        Self {
-            meter,
-            serial,
+    fn ticket(self, level: &mut Level, taken_at: Instant) -> Ticket<'a> {
+        if level.is_counted != Some(false) {
+            level.tokens -= 1.0;
+        }
+        level.taken = level.taken.wrapping_add(1);
+        level.in_flight += 1;
+        Ticket {
+            meter: self,
+            serial: level.taken,
             taken_at,
         }
     }
 
+    fn with_level<T>(self, now: Instant, visit: impl FnOnce(&mut Level) -> T) -> Option<T> {
+        let mut table = lock(&self.buckets.0);
+        if table.next_sweep <= Some(now) {
+            table.next_sweep = Some(now + IDLE);
+            table
+                .levels
+                .retain(|_, it| it.in_flight > 0 || it.waiting() > 0 || now < it.at + IDLE);
+        }
+        if table.levels.len() >= MAX_ENTRIES && !table.levels.contains_key(&self.scope) {
+            return None;
+        }
+        let level = table.levels.entry(self.scope).or_insert_with(|| Level {
+            tokens: self.bucket.size,
+            at: now,
+            taken: 0,
+            in_flight: 0,
+            is_counted: None,
+            queue: Arc::default(),
+        });
+        level.refill(self.bucket, now);
+        Some(visit(level))
+    }
+}
+
+/// A token that a request has taken, until its answer comes.
+pub(super) struct Ticket<'a> {
+    meter: Meter<'a>,
+    serial: u32,
+    taken_at: Instant,
+}
+
+impl Ticket<'_> {
     /// Brings our count within what the answer's header allows.
     ///
     /// The header is out of date: it lacks the refill since, and our requests that the server had
     /// yet to see. Those are the ones sent later if answers keep their order, and the ones still in
     /// flight if they do not. So it gives a range, and a count inside that is left alone.
     pub(super) fn correct(self, head: &Parts, now: Instant) {
-        let bucket = self.meter.bucket;
-        let remaining = head.headers.get(&bucket.remaining);
-        let remaining = remaining.and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
-        let mut level = lock(&self.meter.level);
-        let Some(remaining) = remaining.map(f64::from) else {
-            // A gateway's error may lack the header whatever the server does.
-            if head.status.is_success() {
-                level.is_counted.get_or_insert(false);
-            }
-            return;
-        };
-        level.is_counted = Some(true);
-        level.refill(bucket, now);
-        let later = (level.taken - self.serial) as f64;
-        let in_flight = f64::from(self.meter.in_flight.load(Relaxed).saturating_sub(1));
-        let refilled = (now - self.taken_at).as_secs_f64() * bucket.refill;
-        let least = remaining - later.max(in_flight);
-        let most = remaining + 1.0 + refilled - later.min(in_flight);
-        level.tokens = level.tokens.max(least).min(most);
+        let Self {
+            meter,
+            serial,
+            taken_at,
+        } = self;
+        // Its work is done below, under the same lock.
+        std::mem::forget(self);
+        let remaining = meter.bucket.remaining(&head.headers).map(f64::from);
+        meter.with_level(now, |level| {
+            level.in_flight -= 1;
+            let Some(remaining) = remaining else {
+                // A gateway's error may lack the header whatever the server does.
+                if head.status.is_success() {
+                    level.is_counted.get_or_insert(false);
+                }
+                return;
+            };
+            level.is_counted = Some(true);
+            let later = level.taken.wrapping_sub(serial);
+            let least = remaining - f64::from(later.max(level.in_flight));
+            let most = remaining + 1.0 - f64::from(later.min(level.in_flight));
+            level.tokens = if level.tokens <= most {
+                level.tokens.max(least)
+            } else {
+                let refilled = (now - taken_at).as_secs_f64() * meter.bucket.refill;
+                level.tokens.min(most + refilled)
+            };
+        });
     }
 }
 
-impl Drop for Ticket {
+impl Drop for Ticket<'_> {
     fn drop(&mut self) {
-        self.meter.in_flight.fetch_sub(1, Relaxed);
+        self.meter
+            .with_level(self.taken_at, |level| level.in_flight -= 1);
     }
 }

@@ -6,7 +6,7 @@ mod durations;
 mod lines;
 mod pauses;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cloud_settle_core::{Event, Machine};
@@ -18,6 +18,7 @@ use self::durations::Durations;
 pub(crate) use self::lines::Woken;
 use self::lines::{Lines, Place, Running};
 use self::pauses::Pauses;
+use crate::driver::Clock;
 
 /// The most entries in each table that outlives the calls that filled it.
 const MAX_ENTRIES: usize = 1024;
@@ -35,19 +36,19 @@ pub(crate) struct Peers<'a> {
     shared: Option<&'a Shared>,
     /// A call that never sleeps cannot stand in line.
     may_queue: bool,
-    ticket: Option<Ticket>,
+    ticket: Option<Ticket<'a>>,
     running: Option<Running<'a>>,
     place: Option<Box<Place<'a>>>,
 }
 
 /// Why a request cannot go yet.
-pub(crate) struct Hold {
+pub(crate) struct Hold<'a> {
     estimate: Duration,
     /// The bucket to queue at. Without one it is a pause, which lasts exactly the estimate.
-    queue: Option<(Arc<Meter>, Rank)>,
+    queue: Option<(Meter<'a>, Rank)>,
 }
 
-impl Hold {
+impl Hold<'_> {
     pub(crate) fn estimate(&self) -> Duration {
         self.estimate
     }
@@ -59,18 +60,7 @@ impl Hold {
 }
 
 impl<'a> Peers<'a> {
-    pub(crate) fn new(
-        shared: Option<&'a Shared>,
-        no_wait: bool,
-        machine: &mut Machine<'_>,
-    ) -> Self {
-        if let Some(shared) = shared.filter(|_| machine.is_write()) {
-            machine.expect(
-                machine
-                    .kind()
-                    .and_then(|kind| shared.durations.expected(kind)),
-            );
-        }
+    pub(crate) fn new(shared: Option<&'a Shared>, no_wait: bool) -> Self {
         Self {
             shared,
             may_queue: !no_wait,
@@ -80,21 +70,32 @@ impl<'a> Peers<'a> {
         }
     }
 
+    /// Tells a write how long its kind has taken.
+    pub(crate) fn advise(&self, machine: &mut Machine<'_>) {
+        if let Some(shared) = self.shared.filter(|_| machine.is_write()) {
+            machine.expect(
+                machine
+                    .kind()
+                    .and_then(|kind| shared.durations.expected(kind)),
+            );
+        }
+    }
+
     /// Lets the machine's next request go, or says why not yet.
     pub(crate) fn admit(
         &mut self,
         machine: &Machine<'_>,
         now: Instant,
-        last_look: Instant,
-    ) -> Option<Hold> {
-        let shared = self.shared?;
+        clock: Clock,
+    ) -> Option<Hold<'a>> {
+        let (shared, last_look) = (self.shared?, || clock.instant(machine.last_look()));
         let bucket = machine.bucket();
         let scopes = || [bucket.map(|(scope, _)| scope), machine.rate_limit()];
-        // One that outlasts the call is left for the cloud to repeat, with its own words.
+        // One that outlasts the call is left for the cloud to repeat, in its own words.
         if let Some(end) = shared
             .pauses
             .end(scopes, now)
-            .filter(|end| *end <= last_look)
+            .filter(|end| *end <= last_look())
         {
             self.ticket = None;
             return Some(Hold {
@@ -102,20 +103,17 @@ impl<'a> Peers<'a> {
                 queue: None,
             });
         }
-        if self.ticket.is_some() {
-            return None;
-        }
-        let (scope, bucket) = bucket?;
-        let meter = shared.buckets.meter(scope, bucket, now)?;
-        let rank = if machine.is_polling() {
-            Rank::Poll
-        } else {
-            Rank::First
-        };
+        let (scope, bucket) = bucket.filter(|_| self.ticket.is_none())?;
+        let meter = shared.buckets.meter(scope, bucket);
         match meter.try_take(now) {
-            Ok(ticket) => self.ticket = Some(ticket),
-            Err((meter, _)) if now >= last_look => self.ticket = Some(meter.overdraw(now)),
-            Err((meter, estimate)) => {
+            Ok(ticket) => self.ticket = ticket,
+            Err(_) if now >= last_look() => self.ticket = meter.overdraw(now),
+            Err(estimate) => {
+                let rank = if machine.is_polling() {
+                    Rank::Poll
+                } else {
+                    Rank::First
+                };
                 return Some(Hold {
                     estimate,
                     queue: Some((meter, rank)),
@@ -125,9 +123,9 @@ impl<'a> Peers<'a> {
         None
     }
 
-    pub(crate) async fn wait_out(&mut self, hold: Hold, last_look: Instant) {
+    pub(crate) async fn wait_out(&mut self, hold: Hold<'a>, last_look: Instant) {
         match hold.queue {
-            Some((meter, rank)) => self.ticket = Some(meter.take(rank, last_look).await),
+            Some((meter, rank)) => self.ticket = meter.take(rank, last_look).await,
             None => sleep_until(last_look.min(Instant::now() + hold.estimate)).await,
         }
     }
