@@ -60,13 +60,7 @@ pub async fn storm(seed: u64, calls: u64, conduct: Conduct) -> Tally {
 
 async fn batch(rng: &mut Rng, calls: u64, conduct: Conduct, tally: &mut Tally) {
     let cloud = new_cloud(rng.u64(..));
-    let (began, epoch) = (
-        Instant::now(),
-        std::time::SystemTime::UNIX_EPOCH + secs(1_800_000_000),
-    );
-    let settle = Settle::new()
-        .jitter_seed(rng.u64(..))
-        .wall_clock(move || epoch + began.elapsed());
+    let settle = crate::on_tokios_clock(Settle::new().jitter_seed(rng.u64(..)));
     let (mut running, mut subjects) = (JoinSet::new(), Vec::new());
     for index in 0..calls {
         let mut job = Job::draw(rng, &cloud, index);

@@ -58,6 +58,14 @@ pub fn client(settle: Settle, network: impl Middleware) -> ClientWithMiddleware 
     builder().with(settle).with(network).build()
 }
 
+/// Ties the wall clock to tokio's exactly, for tests that count milliseconds across steps.
+pub fn on_tokios_clock(settle: Settle) -> Settle {
+    let began = tokio::time::Instant::now();
+    settle.wall_clock(move || {
+        std::time::SystemTime::UNIX_EPOCH + secs(1_800_000_000) + began.elapsed()
+    })
+}
+
 /// Runs `work` on a new runtime whose clock is paused.
 pub fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
     let mut runtime = tokio::runtime::Builder::new_current_thread();

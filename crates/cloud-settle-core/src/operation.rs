@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::cloud::Context;
 use crate::failure::Breach;
-use crate::wire::{Answer, Complaint, Document, Link, one_line};
+use crate::wire::{Answer, Call, Complaint, Document, Link, Redactor, text::clip};
 use crate::{Outcome, azure, gcp, plain};
 
 /// An operation, and how to read it.
@@ -145,13 +145,32 @@ impl Status {
     pub(crate) fn new(word: Option<&str>, percent: Option<&Value>) -> Self {
         let percent = percent.and_then(Value::as_f64);
         Self {
-            word: word.map(|word| one_line(word, 64)),
+            word: word.map(|word| clip(word, 16 * 1024).into()),
             percent: percent.map(|percent| percent.clamp(0.0, 100.0) as f32),
         }
     }
 
     pub(crate) fn word(word: Option<&str>) -> Self {
         Self::new(word, None)
+    }
+
+    /// A state is one word, but nothing stops a service from putting a whole message there.
+    pub(crate) fn fit_to_print(self, call: &Call<'_>) -> Self {
+        const MAX_WORD: usize = 64;
+        let is_word = |text: &str| {
+            text.len() <= MAX_WORD
+                && text
+                    .bytes()
+                    .all(|it| it.is_ascii_alphabetic() || it == b'_')
+        };
+        let word = self.word.map(|word| {
+            if is_word(&word) {
+                word
+            } else {
+                Redactor::new(call).clean(&word, MAX_WORD)
+            }
+        });
+        Self { word, ..self }
     }
 
     /// Whether this is a phase of a delete, on either cloud.

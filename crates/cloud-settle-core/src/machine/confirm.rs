@@ -117,7 +117,7 @@ impl Machine<'_> {
         } else {
             (Meaning::Running, Status::default())
         };
-        self.state.status = status;
+        self.set_status(status);
         let unseen = is_present.then(|| End::if_unseen(read)).flatten();
         match (goal, unseen) {
             (Goal::Gone, _) if !is_present => found,

@@ -27,7 +27,9 @@ impl<'a> Machine<'a> {
                 self.hints.last_running = self.sent_at;
                 self.state.grace_ends = None;
                 self.state.read_error = None;
-                self.note_status(status);
+                if status != Status::default() {
+                    self.set_status(status);
+                }
                 self.poll_later(Reason::Running)
             }
             Reading::Elsewhere => self.after(Duration::ZERO, Reason::Running),
@@ -61,10 +63,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn note_status(&mut self, status: Status) {
-        if status != Status::default() {
-            self.state.status = status;
-        }
+    pub(super) fn set_status(&mut self, status: Status) {
+        self.state.status = status.fit_to_print(&self.cx.call);
     }
 
     /// Takes note of a refused read, and tells whether time alone may mend it.

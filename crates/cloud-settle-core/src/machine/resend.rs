@@ -200,7 +200,7 @@ impl<'a> Machine<'a> {
         }
         let delay = match reading {
             Some(Reading::Running(status)) => {
-                self.state.status = status;
+                self.set_status(status);
                 if self.now < resend_at.max(self.state.since + LONGEST_WATCH) {
                     return self.poll_later(Reason::Blocked);
                 }

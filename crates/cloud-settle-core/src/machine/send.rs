@@ -49,11 +49,11 @@ impl Machine<'_> {
             Start::Follow(operation, status) => {
                 self.heed(&answer);
                 self.begin(Phase::Poll(operation));
-                self.state.status = status;
+                self.set_status(status);
                 self.event = Some(Event::Accepted);
                 self.hints.last_running = self.now;
                 if self.cx.call.is_delete() {
-                    self.hold(answer);
+                    self.hold(*answer);
                 }
                 self.poll_later(Reason::Running)
             }
@@ -67,7 +67,7 @@ impl Machine<'_> {
             End::Done(handover) => self.on_done(handover, answer, polled),
             End::Removed(outcome) => self.succeed_with_held(outcome),
             End::Failed(complaint, status, again) => {
-                self.state.status = status;
+                self.set_status(status);
                 self.on_failed_operation(&complaint, again, answer)
             }
             End::Broken(breach) => self.broken(breach),
@@ -151,16 +151,16 @@ impl Machine<'_> {
         if polled.zip(next).is_some_and(|(a, b)| !a.has_same_path(&b)) {
             self.state.floor = self.now;
         }
-        self.hold(answer);
+        self.hold(*answer);
         self.begin(phase);
         // A write that finished at once must survive a dropped future too.
         self.event.get_or_insert(Event::Accepted);
         self.after(Default::default(), Reason::Awaiting)
     }
 
-    pub(super) fn hold(&mut self, answer: Box<Answer>) {
+    pub(super) fn hold(&mut self, answer: Answer) {
         self.state.held_status = Some(answer.status().as_u16());
-        self.held = Some(Box::new(Held::new(*answer)));
+        self.held = Some(Box::new(Held::new(answer)));
     }
 
     pub(super) fn on_redirect(&mut self) -> Action {

@@ -1,0 +1,188 @@
+//! The limits on what is buffered and parsed.
+
+use cloud_settle::ErrorKind::{Failed, Protocol, Unknown};
+use cloud_settle::prelude::*;
+use cloud_settle::{Caveat, Settle, SettleLayer, Until};
+use cloud_settle_tests::script::{Reply, Script, Tail, Unruly, accepted, monitor, reply};
+use cloud_settle_tests::{Front, arm, client, pool, request, secs};
+use http_body_util::BodyExt;
+use serde_json::{Value, json};
+use tower::{Layer, ServiceExt};
+
+use crate::{SUCCEEDED, VM, play, play_with, vm};
+
+fn small() -> Settle {
+    Settle::new().max_body(1000)
+}
+
+fn large(state: &str) -> Value {
+    json!({"a": " ".repeat(2000), "properties": {"provisioningState": state}, "status": state})
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_answer_past_the_cap_is_never_taken_for_success() {
+    let endless = |size| reply(200).text("{").then(Tail::Flood(size));
+    for answer in [reply(200).json(large("Failed")), endless(100), endless(0)] {
+        play_with(&small(), vm("PUT"), [answer.clone()])
+            .await
+            .assert(Err(Protocol), "PUT");
+        play_with(&small(), vm("POST"), [accepted(), answer.clone()])
+            .await
+            .assert(Err(Protocol), "POST GET");
+        play_with(&small(), vm("GET").until(Until::ready()), [answer.clone()])
+            .await
+            .assert(Err(Protocol), "GET");
+        play_with(
+            &small(),
+            request("DELETE", &pool("a"), Value::Null),
+            [answer],
+        )
+        .await
+        .assert(Err(Protocol), "DELETE");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_or_a_refusal_past_the_cap_streams_through_whole() {
+    for front in Front::BOTH {
+        for status in [200, 400] {
+            let script = Script::new([reply(status).json(large("Succeeded"))]);
+            let response = front.send(&small(), &script, vm("GET")).await.unwrap();
+            assert_eq!(
+                (response.status().as_u16(), response.into_body()),
+                (status, large("Succeeded").to_string().into())
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_download_is_handed_over_unread() {
+    let download = reply(200)
+        .header("content-type", "application/octet-stream")
+        .text("start")
+        .then(Tail::Trickle(secs(3600)));
+    let script = Script::new([download]);
+    let mut response = client(Settle::new(), script.clone())
+        .get(arm(VM))
+        .send()
+        .await
+        .unwrap();
+    let mut body = SettleLayer::default()
+        .layer(script.clone())
+        .oneshot(vm("GET").map(reqwest::Body::from))
+        .await
+        .unwrap()
+        .into_body();
+    assert!(script.elapsed().is_zero());
+    for expected in ["start", " "] {
+        assert_eq!(response.chunk().await.unwrap().unwrap(), expected);
+        assert_eq!(
+            body.frame().await.unwrap().unwrap().into_data().unwrap(),
+            expected
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_is_cut_off_is_made_again_and_a_refusal_that_is_says_so() {
+    let cut = |status| reply(status).text("{").then(Tail::Reset);
+    play(vm("GET"), [cut(200), reply(200)])
+        .await
+        .assert(SUCCEEDED, "GET GET");
+    let response = client(Settle::new(), Script::new([cut(400)]))
+        .put(arm(VM))
+        .send()
+        .await
+        .unwrap();
+    assert!(response.status() == 400 && response.bytes().await.is_err());
+}
+
+#[tokio::test(start_paused = true)]
+async fn deep_nesting_costs_no_stack_and_makes_no_success() {
+    let deep = format!(
+        "{}1{}",
+        r#"{"details":["#.repeat(100_000),
+        "]}".repeat(100_000)
+    );
+    play(vm("PUT"), [reply(400).text(deep.clone())])
+        .await
+        .assert(Err(Failed), "PUT");
+    play(vm("PUT"), [reply(200).text(deep.clone())])
+        .await
+        .assert(Err(Protocol), "PUT");
+    assert_eq!(
+        play(
+            vm("POST").deadline(secs(4)),
+            [accepted(), reply(200).text(deep)]
+        )
+        .await
+        .ending(),
+        Err(Unknown)
+    );
+
+    let in_strings = (0..14).fold(json!({"code": "Innermost"}), |inner, level| json!({"error": {"code": format!("Level{level}"), "message": inner.to_string()}}));
+    let played = play(vm("PUT"), [reply(400).json(in_strings)]).await;
+    assert!(played.error().has_code("Level12") && !played.error().has_code("Innermost"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_keeps_a_bounded_part_of_a_huge_envelope() {
+    let details: Vec<_> = (0..5_000)
+        .map(|it| json!({"code": format!("C{it}"), "message": format!("{it:>200}.")}))
+        .collect();
+    let envelope = json!({"error": {"code": "c".repeat(10_000), "message": "m".repeat(100_000), "details": details}});
+    let played = play(vm("PUT").no_wait(), [reply(429).json(envelope)]).await;
+    let error = played.error();
+    assert!(
+        error.codes().count() <= 64
+            && error.message().unwrap().len() < 4200
+            && error.to_string().len() < 1500
+    );
+    assert!(error.resume_token().unwrap().to_string().len() < 2000);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_body_that_is_a_stream_is_sent_once_and_the_report_says_so() {
+    let stream = || reqwest::Body::wrap(Unruly::new("data", Tail::End));
+    let cases = [
+        (vec![reply(429), reply(200)], Err(Failed)),
+        (vec![Reply::Lost, reply(200)], Err(Unknown)),
+        (vec![accepted(), monitor("Succeeded")], Ok(())),
+    ];
+    for (replies, ending) in cases {
+        let scripts = [Script::new(replies.clone()), Script::new(replies)];
+        let reports = [
+            client(Settle::new(), scripts[0].clone())
+                .put(arm(VM))
+                .body(stream())
+                .settle()
+                .await
+                .map(|it| it.report().clone()),
+            SettleLayer::default()
+                .layer(scripts[1].clone())
+                .settle(vm("PUT").map(|_| stream()))
+                .await
+                .map(|it| it.report().clone()),
+        ];
+        for (result, script) in reports.iter().zip(scripts) {
+            let report = result.as_ref().unwrap_or_else(|error| error.report());
+            assert_eq!(result.as_ref().map(drop).map_err(|it| it.kind()), ending);
+            assert!(report.attempts() == 1 && report.caveats().contains(&Caveat::SentOnce));
+            assert_eq!(script.seen()[0].body, "data");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_the_deadline_bounds_a_streaming_upload() {
+    let script = Script::new([reply(200)]);
+    let slow = reqwest::Body::wrap(Unruly::new("data", Tail::Trickle(secs(30))));
+    let error = client(Settle::new(), script.clone())
+        .put(arm(VM))
+        .body(slow)
+        .settle()
+        .await
+        .unwrap_err();
+    assert_eq!((error.kind(), script.elapsed()), (Unknown, secs(1800)));
+}

@@ -1,0 +1,187 @@
+//! The deadline and the server's waits, against servers that abuse both.
+
+use std::time::{Duration, SystemTime};
+
+use cloud_settle::ErrorKind::{Failed, TimedOut};
+use cloud_settle::Settle;
+use cloud_settle::prelude::*;
+use cloud_settle_tests::script::{Reply, Script, Tail, accepted, monitor, refusal, reply};
+use cloud_settle_tests::{Front, pool, request, secs};
+use serde_json::{Value, json};
+
+use crate::{SUCCEEDED, play, play_with, vm};
+
+#[tokio::test(start_paused = true)]
+async fn every_form_of_the_servers_wait_is_kept() {
+    let settle = Settle::new().wall_clock(|| SystemTime::UNIX_EPOCH + secs(1_000_000_000));
+    let dated = reply(429).header("date", "Wed, 01 Jan 2020 00:00:00 GMT");
+    let retry_info =
+        json!({"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "90s"});
+    let in_body = reply(429).json(json!({"error": {"code": 429, "details": [retry_info]}}));
+    for first in [
+        reply(429).header("retry-after", "90"),
+        reply(429).header("retry-after-ms", "90000"),
+        reply(429).header("x-ms-retry-after-ms", "90000"),
+        reply(429).header("retry-after", "Sun, 09 Sep 2001 01:48:10 GMT"),
+        dated.header("retry-after", "Wed, 01 Jan 2020 00:01:30 GMT"),
+        in_body,
+    ] {
+        let played = play_with(
+            &settle,
+            request("GET", &pool("a"), Value::Null),
+            [first.clone(), reply(200)],
+        )
+        .await;
+        assert_eq!(played.script.times(), [0.0, 90.0], "{first:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wait_that_is_junk_or_nothing_makes_no_hot_loop() {
+    for wait in [
+        &b"0"[..],
+        b"-5",
+        b"0.0001",
+        b"",
+        b"soon",
+        b"NaN",
+        b"\xff",
+        b"Thu, 01 Jan 1970 00:00:00 GMT",
+    ] {
+        for first in [reply(429), accepted()] {
+            let replies = [
+                first.header("retry-after", wait),
+                reply(429).header("retry-after", wait),
+            ];
+            let played = play(vm("DELETE").deadline(secs(60)), replies).await;
+            assert_eq!(played.ending(), Err(TimedOut));
+            assert!(played.script.seen().len() <= 61 && played.elapsed <= secs(60));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wait_past_the_deadline_ends_the_call_at_once() {
+    let huge = format!("1{}", "0".repeat(30));
+    for (wait, deadline) in [("61", secs(60)), (&huge, secs(60)), (&huge, Duration::MAX)] {
+        let throttled = refusal(429, "TooManyRequests", "").header("retry-after", wait);
+        for front in Front::BOTH {
+            let script = Script::new([throttled.clone()]);
+            let error = front
+                .settle(&Settle::new(), &script, vm("PUT").deadline(deadline))
+                .await
+                .unwrap_err();
+            assert_eq!((error.kind(), script.elapsed()), (TimedOut, Duration::ZERO));
+            assert!(error.has_code("TooManyRequests"));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_least_and_the_greatest_bounds_work() {
+    play(vm("PUT").deadline(Duration::ZERO), [reply(200)])
+        .await
+        .assert(Err(TimedOut), "");
+    let unbounded = Settle::new()
+        .deadline(Duration::MAX)
+        .attempt_timeout(Duration::MAX)
+        .max_body(usize::MAX);
+    play_with(
+        &unbounded,
+        vm("PUT"),
+        [reply(503), accepted(), monitor("Succeeded")],
+    )
+    .await
+    .assert(SUCCEEDED, "PUT PUT GET GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_last_look_is_a_second_before_the_deadline() {
+    let played = play(
+        vm("DELETE").deadline(secs(600)),
+        [accepted(), monitor("InProgress")],
+    )
+    .await;
+    assert_eq!(
+        (played.ending(), played.script.times().pop()),
+        (Err(TimedOut), Some(599.0))
+    );
+    assert_eq!(played.error().last_status(), Some("InProgress"));
+    assert!(played.error().resume_token().is_some());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_busy_cloud_is_waited_for_with_no_cap_but_the_deadline() {
+    let played = play(
+        vm("DELETE").deadline(secs(24 * 3600)),
+        [refusal(409, "AnotherOperationInProgress", "")],
+    )
+    .await;
+    assert_eq!(
+        (played.ending(), played.elapsed),
+        (Err(TimedOut), secs(24 * 3600 - 1))
+    );
+    let gaps: Vec<_> = played
+        .script
+        .times()
+        .windows(2)
+        .map(|it| it[1] - it[0])
+        .collect();
+    assert!(gaps[0] <= 1.2 && gaps.iter().all(|gap| *gap <= 60.0));
+    assert!(
+        gaps[10..20].windows(2).all(|it| it[0] != it[1]),
+        "no jitter: {gaps:?}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn patience_ends_with_the_clouds_own_error() {
+    let played = play(vm("DELETE"), [refusal(400, "NicInUse", "")]).await;
+    assert_eq!(
+        (played.ending(), played.elapsed.as_secs()),
+        (Err(Failed), 300)
+    );
+    assert!(played.error().has_code("NicInUse"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_silent_attempt_is_dropped_after_100_seconds() {
+    let stalled = reply(200).text("{").then(Tail::Trickle(secs(3600)));
+    for first in [Reply::Hang, stalled] {
+        let played = play(vm("GET"), [first, reply(200)]).await;
+        assert_eq!(played.assert(SUCCEEDED, "GET GET").elapsed.as_secs(), 101);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trickle_or_a_hang_ends_at_the_deadline() {
+    let trickle = reply(200).text("{").then(Tail::Trickle(secs(1)));
+    for (method, replies) in [
+        ("GET", vec![trickle.clone()]),
+        ("POST", vec![accepted(), trickle]),
+        ("PUT", vec![Reply::Hang]),
+    ] {
+        for request in [vm(method), vm(method).never_resend().deadline(secs(90))] {
+            let played =
+                play_with(&Settle::new().deadline(secs(150)), request, replies.clone()).await;
+            assert!(
+                played.result.is_err() && [secs(90), secs(150)].contains(&played.elapsed),
+                "{:?}",
+                played.result
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_poll_url_each_time_is_paced_like_any_other() {
+    let script =
+        Script::from_fn(|index, _| reply(202).header("location", format!("/operations/{index}")));
+    let error = Front::Tower
+        .settle(&Settle::new(), &script, vm("DELETE"))
+        .await
+        .unwrap_err();
+    assert_eq!((error.kind(), script.elapsed()), (TimedOut, secs(1799)));
+    let seen = script.seen();
+    assert!(seen.len() < 120 && seen[50].url.contains("/operations/49?"));
+}
