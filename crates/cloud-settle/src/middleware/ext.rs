@@ -20,28 +20,19 @@ pub trait SettleRequestExt: CallOptions {
     /// Does as much of the call as needs no sleep.
     ///
     /// ```
-    /// use std::time::Duration;
-    ///
     /// use cloud_settle::prelude::*;
     /// use cloud_settle::{Error, ResumeToken, Step};
-    /// use reqwest_middleware::ClientWithMiddleware;
+    /// use reqwest_middleware::RequestBuilder;
     ///
-    /// /// Gives the time after which to reconcile again, if the delete is not over.
-    /// async fn reconcile(
-    ///     client: &ClientWithMiddleware,
-    ///     url: &str,
-    ///     token: &mut Option<ResumeToken>,
-    /// ) -> Result<Option<Duration>, Error> {
-    ///     let step = client.delete(url).resume(token.clone()).step().await;
-    ///     *token = match &step {
-    ///         Ok(Step::Pending(pending)) => Some(pending.resume_token().clone()),
-    ///         Ok(Step::Settled(_)) => None,
-    ///         Err(error) => error.resume_token().cloned(),
-    ///     };
-    ///     Ok(match step? {
-    ///         Step::Pending(pending) => Some(pending.come_back_in()),
-    ///         Step::Settled(_) => None,
-    ///     })
+    /// async fn reconcile(call: RequestBuilder, token: Option<ResumeToken>) -> Result<(), Error> {
+    ///     match call.resume(token).step().await? {
+    ///         Step::Settled(settled) => println!("{}", settled.outcome()),
+    ///         Step::Pending(pending) => {
+    ///             let (_store_this, wait) = (pending.resume_token(), pending.come_back_in());
+    ///             println!("requeue in {wait:?}");
+    ///         }
+    ///     }
+    ///     Ok(())
     /// }
     /// ```
     ///
