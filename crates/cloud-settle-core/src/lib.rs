@@ -1,4 +1,4 @@
-//! The decisions behind [`cloud-settle`](https://docs.rs/cloud-settle), with no I/O, no runtime
+//! The decisions behind `cloud-settle`, with no I/O, no runtime
 //! and no clock.
 //!
 //! **This crate is private.** Any release may change it; depend on `cloud-settle`, which pins it
