@@ -64,17 +64,17 @@ async fn an_interrupted_call_resumes_without_a_second_write() {
         polled.send_replace(());
         ResponseTemplate::new(202)
     };
-    let running = Mock::given(method("GET"))
+    Mock::given(method("GET"))
         .respond_with(running)
-        .mount_as_scoped(&server)
+        .mount(&server)
         .await;
     let interrupt = async { first_poll.clone().changed().await.unwrap() };
     let ending = run(&args(&server, &[]), interrupt).await.unwrap();
     assert_eq!((ending.outcome, ending.exit), ("interrupted", 130));
 
-    drop(running);
     Mock::given(method("GET"))
         .respond_with(done())
+        .with_priority(1)
         .mount(&server)
         .await;
     let token = ending.resume_token.unwrap().to_string();

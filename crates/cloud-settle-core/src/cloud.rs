@@ -147,6 +147,16 @@ pub(crate) trait Dialect: Sync {
         may_be_json(&head.headers) && head.headers.contains_key(http::header::CONTENT_LENGTH)
     }
 
+    /// Whether the answer is the user's own data, in which nothing is a marker.
+    fn is_download(&self, _call: &Call<'_>) -> bool {
+        false
+    }
+
+    /// Whether a poll, too, can be refused as busy.
+    fn is_busy_to_polls(&self) -> bool {
+        false
+    }
+
     /// Whether a write that was answered with this error status may have started all the same.
     fn may_have_started(&self, status: StatusCode) -> bool {
         may_have_started(status)

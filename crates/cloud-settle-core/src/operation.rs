@@ -37,6 +37,13 @@ impl Operation {
         }
     }
 
+    /// Goes back to the operation's own URL, if a look elsewhere has just failed.
+    pub(crate) fn end_detour(&mut self) {
+        if let Self::Azure(operation) = self {
+            operation.end_glance();
+        }
+    }
+
     /// Turns to a weaker source of evidence. If there is none, it says so and turns back to the
     /// strongest, for the sake of a resumed call.
     pub(crate) fn step_down(&mut self, cx: &Context<'_>) -> bool {
@@ -129,6 +136,8 @@ pub(crate) enum Again {
     Allowed,
     /// Only while its target exists, since it would otherwise bring the target back.
     IfTargetStands,
+    /// As that, but it may be a create, whose target is not there yet.
+    UnlessDeleted,
 }
 
 /// The cloud's own account of how far things are.

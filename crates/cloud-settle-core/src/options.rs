@@ -64,7 +64,8 @@ impl Until {
     /// Until the resource exists and its state, if it has one, is a success word. A failure word
     /// ends the call as failed.
     ///
-    /// The state is `properties.provisioningState` on Azure, and `state` or `status` on GCP.
+    /// The state is `properties.provisioningState` or `status` on Azure, and `state`, `status` or
+    /// the like on GCP.
     pub fn ready() -> Self {
         Self(Goal::Ready)
     }

@@ -149,7 +149,7 @@ fn markers<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a Marker> {
 pub(crate) fn in_read(cx: &Context<'_>, read: &Answer) -> Option<Retained> {
     markers(cx)
         .filter(|marker| !marker.in_delete_only && marker.key.find(&read.bytes).is_some())
-        .find(|marker| marker.is_in(read.json()))
+        .find(|marker| marker.is_in(read.json()) && !cx.dialect.is_download(&cx.call))
         .map(|marker| marker.retained(cx, read.json()))
 }
 

@@ -125,7 +125,7 @@ impl Settle {
 
     /// Adds a rule, after your earlier ones and before the built-in ones.
     ///
-    /// No rule can make a write go out again if it may have taken effect and is not safe to repeat.
+    /// No verdict can make a write go out again if it may have taken effect and is not safe to repeat.
     pub fn rule(self, rule: Rule) -> Self {
         self.set(|it| it.rules.push(rule))
     }

@@ -145,9 +145,18 @@ impl Dialect for Azure {
     }
 
     fn readiness(&self, cx: &Context<'_>, read: &Answer) -> (Meaning, Status) {
-        let state = state(read.json());
-        let meaning = state.map_or(Meaning::Succeeded, |state| meaning(cx, state));
-        (meaning, Status::word(state))
+        if let Some(state) = state(read.json()) {
+            return (meaning(cx, state), Status::word(Some(state)));
+        }
+        // A monitor or a job has a `status`. Elsewhere that is data, so only known words count.
+        let word = json::text(read.json(), "status");
+        match word.and_then(|word| WORDS.look_up(&cx.settings.words, word)) {
+            Some(meaning) => (meaning, Status::word(word)),
+            None if read.status() == http::StatusCode::ACCEPTED => {
+                (Meaning::Running, Status::default())
+            }
+            None => (Meaning::Succeeded, Status::default()),
+        }
     }
 
     /// `AnotherOperationInProgress` ends with the blocker's URL and a full stop. The URL may be on

@@ -30,7 +30,11 @@ impl Header {
 }
 
 pub(super) fn named(cx: &Context<'_>, answer: &Answer) -> Option<Result<(Header, Link), Breach>> {
-    (Header::AsyncOperation.link(cx, answer)).or_else(|| Header::OperationLocation.link(cx, answer))
+    let second = || Header::OperationLocation.link(cx, answer);
+    match Header::AsyncOperation.link(cx, answer) {
+        junk @ Some(Err(Breach::UnusableUrl)) => second().or(junk),
+        first => first.or_else(second),
+    }
 }
 
 pub(super) fn read(operation: &mut Operation, cx: &Context<'_>, answer: &Answer) -> Reading {

@@ -165,6 +165,10 @@ impl Operation {
         Reading::refused(answer)
     }
 
+    pub(crate) fn end_glance(&mut self) {
+        self.glance = None;
+    }
+
     pub(crate) fn step_down(&mut self, cx: &Context<'_>) -> bool {
         let lower = match self.source {
             Source::Monitor if self.location.is_some() => Some(Source::Location),
@@ -185,12 +189,19 @@ impl Operation {
     }
 
     pub(super) fn failed(&self, cx: &Context<'_>, answer: &Answer, word: Option<&str>) -> End {
-        let is_update = cx.call.is_upsert() && !self.is_create(cx);
-        let again = if is_update && cx.cloud == crate::Cloud::Azure {
-            Again::IfTargetStands
-        } else {
-            Again::Allowed
+        let complaint = super::complaint(answer);
+        let may_update =
+            cx.call.is_upsert() && !self.is_create(cx) && cx.cloud == crate::Cloud::Azure;
+        // SQL answers a create and an update alike with 202, and fails either as busy.
+        let may_create = self.accepted == 202
+            && cx.call.method == http::Method::PUT
+            && !(complaint.codes.iter().chain(&complaint.messages))
+                .any(|it| it.to_lowercase().contains("delet"));
+        let again = match (may_update, may_create) {
+            (false, _) => Again::Allowed,
+            (true, false) => Again::IfTargetStands,
+            (true, true) => Again::UnlessDeleted,
         };
-        End::Failed(super::complaint(answer), Status::word(word), again)
+        End::Failed(complaint, Status::word(word), again)
     }
 }

@@ -42,7 +42,7 @@ pub(crate) fn rules() -> &'static [Rule] {
 fn table() -> Vec<Rule> {
     vec![
         Rule::row("azure.wrong-url", Invalid, Fail, "These fault the URL, and say nothing of the resource.")
-            .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType"]),
+            .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace"]),
         Rule::row("azure.not-found", NotFound, Fail, "The outcome is `Gone`, also under a missing group or parent.")
             .when_method([Method::GET, Method::HEAD, Method::DELETE]).when_status([404]),
 
@@ -83,6 +83,8 @@ fn table() -> Vec<Rule> {
         Rule::row("azure.target-marked-for-deletion", Deleting, Fail, "The write would create it again (Azure/azure-sdk-for-python#2702).")
             .when_method([Method::PUT, Method::PATCH]).when_message(["marked for deletion"])
             .when("the marked resource is the call's, or its parent", marks_the_target),
+        Rule::row("azure.target-deleting", Deleting, Fail, "AKS words it as busy, but once the delete has ended the write would create the cluster again.")
+            .when_method([Method::PUT, Method::PATCH]).when_message(["operation (Deleting) is in progress", "in progress delete managed cluster"]),
         Rule::row("azure.marked-for-deletion", Busy, Wait, "A NIC cannot be updated until its VM has gone, which took up to 261 s (hashicorp/terraform-provider-azurerm#4330).")
             .when_message(["marked for deletion"]),
 

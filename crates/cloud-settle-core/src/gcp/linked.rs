@@ -14,9 +14,12 @@ use crate::wire::{Answer, Complaint, Link, json, text::canonical_path};
 pub(super) fn recognise(body: &Value) -> bool {
     let is_linked = json::text(body, "selfLink").and_then(last_two);
     let is_linked = is_linked.is_some_and(|(collection, _)| collection == "operations");
-    let is_labelled = json::text(body, "kind").is_some_and(|kind| kind.ends_with("#operation"))
-        || (body["operationType"].is_string() && json::text(body, "name").is_some_and(is_id));
-    (body["status"].is_string() || body["status"].is_number()) && (is_linked || is_labelled)
+    let has_status = body["status"].is_string() || body["status"].is_number();
+    // A call's `fields` may have cut the status or the link away, and it is an operation still.
+    let is_labelled = json::text(body, "kind").is_some_and(|kind| {
+        kind.ends_with("#operation") && (has_status || kind != "storage#operation")
+    });
+    is_labelled || (has_status && (is_linked || json::text(body, "name").is_some_and(is_id)))
 }
 
 pub(super) fn link(cx: &Context<'_>, body: &Value) -> Result<Link, Breach> {

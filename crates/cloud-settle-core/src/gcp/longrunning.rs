@@ -39,7 +39,7 @@ pub(super) fn link(cx: &Context<'_>, body: &Value) -> Result<Link, Breach> {
     }
     let name = path::relative(json::text(body, "name").unwrap_or_default())?;
     let prefix = path::prefix(&cx.call, name)?;
-    let in_bucket = name.strip_prefix("projects/_/buckets/");
+    let in_bucket = name.split_once("/buckets/").map(|(_, rest)| rest);
     let path = match (path::service(&cx.call), in_bucket) {
         (_, Some(rest)) if prefix.starts_with("/storage/") => format!("{prefix}/b/{rest}"),
         ("cloudresourcemanager", _) if prefix.starts_with("/v2") => format!("/v1/{name}"),

@@ -26,21 +26,40 @@ use crate::{Marker, Meaning, Rule, Scope};
 /// How long the APIs that say so remember a `requestId`.
 const KEY_LIFE: Duration = Duration::from_secs(60 * 60);
 
+/// Where the APIs put a resource's state.
+const STATE_FIELDS: [&str; 6] = [
+    "state",
+    "lifecycleState",
+    "status",
+    "status.state",
+    "currentState",
+    "terminalCondition.state",
+];
+
 /// The states of resources, which matter only to a wait until ready. Each API has its own.
 const STATES: Vocabulary = Vocabulary {
     succeeded: &[
         "ACTIVE",
         "AVAILABLE",
+        "CONDITION_SUCCEEDED",
         "DONE",
         "ENABLED",
         "ESTABLISHED",
+        "JOB_STATE_DONE",
         "READY",
         "RUNNABLE",
         "RUNNING",
         "SERVING",
         "SUCCEEDED",
     ],
-    failed: &["CANCELLED", "ERROR", "FAILED"],
+    failed: &[
+        "CANCELLED",
+        "CONDITION_FAILED",
+        "ERROR",
+        "FAILED",
+        "JOB_STATE_CANCELLED",
+        "JOB_STATE_FAILED",
+    ],
     running: &[],
 };
 
@@ -80,12 +99,23 @@ impl Dialect for Gcp {
         may_be_json(&head.headers) && !path::is_download(call)
     }
 
+    fn is_download(&self, call: &Call<'_>) -> bool {
+        path::is_download(call)
+    }
+
+    /// Cloud SQL's are.
+    fn is_busy_to_polls(&self) -> bool {
+        true
+    }
+
     fn may_have_started(&self, status: StatusCode) -> bool {
         status != StatusCode::REQUEST_TIMEOUT && cloud::may_have_started(status)
     }
 
     fn resource(&self, cx: &Context<'_>) -> Link {
-        path::link(cx, path::without_verb(&cx.call), None)
+        // Without it, a version of an object would read as the live one.
+        let generation = cx.call.pairs().find(|it| it.starts_with("generation="));
+        path::link(cx, path::without_verb(&cx.call), generation)
     }
 
     fn subject(&self, cx: &Context<'_>, answer: &Answer) -> Option<Link> {
@@ -121,10 +151,13 @@ impl Dialect for Gcp {
             Some(Reading::Ended(End::Failed(_, status, _))) => return (Meaning::Failed, status),
             _ => {}
         }
-        let mut fields = ["state", "lifecycleState", "status"].iter();
-        let state = fields.find_map(|field| body.get(field).and_then(json::scalar));
+        let state = STATE_FIELDS
+            .iter()
+            .find_map(|field| json::scalar(json::at(body, field)?));
         let meaning = match &state {
             _ if body["reconciling"] == true => Meaning::Running,
+            // A BigQuery job is `DONE` either way.
+            _ if json::at(body, "status.errorResult").is_some() => Meaning::Failed,
             Some(state) => STATES.read(&cx.settings.words, state),
             None => Meaning::Succeeded,
         };
@@ -162,10 +195,18 @@ impl Dialect for Gcp {
 /// Whether the caller has given the request a key by which the API knows a repeat.
 fn has_request_id(call: &Call<'_>) -> bool {
     // These have no such parameter, so one that is there protects nothing.
-    if matches!(path::service(call), "container" | "sqladmin") {
+    if matches!(path::service(call), "container" | "sqladmin")
+        || call.segments().next() == Some("sql")
+    {
         return false;
     }
-    let is_key = |id: &str| id.chars().any(|c| c != '0' && c != '-');
+    // A UUID other than zero. An API may ignore anything else.
+    let is_key = |id: &str| {
+        let digits = || id.bytes().filter(|it| *it != b'-');
+        digits().count() == 32
+            && digits().all(|it| it.is_ascii_hexdigit())
+            && digits().any(|it| it != b'0')
+    };
     let names = ["requestId", "request_id"];
     let mut in_query = names.iter().filter_map(|name| call.parameter(name));
     in_query.any(is_key) || {

@@ -63,7 +63,10 @@ fn action<'a>(call: &Call<'a>) -> &'a str {
 
 /// Whether this POST reads an operation.
 pub(super) fn reads_an_operation(call: &Call<'_>) -> bool {
-    call.method == Method::POST && matches!(action(call), "wait" | "fetchPredictOperation")
+    let is_on_one = call.segments().nth_back(2) == Some("operations") || verb(call).is_some();
+    call.method == Method::POST
+        && is_on_one
+        && matches!(action(call), "wait" | "fetchPredictOperation")
 }
 
 /// Whether this POST changes nothing.
@@ -74,18 +77,22 @@ pub(super) fn only_reads(call: &Call<'_>) -> bool {
 
 /// Whether the answer is the user's own data, whatever it looks like.
 pub(super) fn is_download(call: &Call<'_>) -> bool {
-    let is_storage = call.host().ends_with("storage.googleapis.com");
+    let is_storage = call.host().ends_with("storage.googleapis.com")
+        || call.host().split('.').any(|it| it == "storage");
     let is_json_api = matches!(call.segments().next(), Some("storage" | "upload"));
     let mut formats = ["alt", "$alt", "%24alt"].iter();
     formats.any(|name| call.parameter(name) == Some("media")) || (is_storage && !is_json_api)
 }
 
-/// A link to `path` on the call's origin. Of the call's query only the credentials go along:
+/// A link to `path` on the call's origin. Of the call's query only the credentials and the payer go along:
 /// `fields` or `$alt` would change how the answer reads.
 pub(super) fn link(cx: &Context<'_>, path: &str, query: Option<&str>) -> Link {
     let is_credential = |pair: &&str| {
         let (name, _) = pair.split_once('=').unwrap_or_default();
-        matches!(name, "key" | "$key" | "%24key" | "access_token")
+        matches!(
+            name,
+            "key" | "$key" | "%24key" | "access_token" | "userProject"
+        )
     };
     let credentials = cx.call.pairs().filter(is_credential);
     let query: Vec<_> = query.into_iter().chain(credentials).collect();

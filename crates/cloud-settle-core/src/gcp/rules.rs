@@ -82,7 +82,8 @@ fn table() -> Vec<Rule> {
         Rule::row("gcp.api-disabled", Propagation, BRIEF, "Just enabled, or never (hashicorp/terraform-provider-google#10510).")
             .when_code(["SERVICE_DISABLED", "accessNotConfigured"]),
         Rule::row("gcp.new-service-account", Propagation, PATIENT, "Just created, or wrong (GoogleCloudPlatform/data-migration-tool#58).")
-            .when_status([400]).when_message(["service account*does not exist", "does not exist*service account"]),
+            .when_message(["service account*does not exist", "does not exist*service account"])
+            .when("status 400, or inside an operation", |case| case.complaint.status.is_none_or(|it| it == 400)),
         Rule::row("gcp.in-use", InUse, PATIENT, "The user is being deleted, or is left over (genevieve/leftovers#6, opstrace/opstrace#47).")
             .when_code(["resourceInUseByAnotherResource"]),
         Rule::row("gcp.aborted-stale", Stale, Fail, "AIP-154 uses `ABORTED` for a stale etag.")

@@ -62,10 +62,7 @@ impl Machine<'_> {
     fn on_resource_refused(&mut self, answer: &Answer) -> Action {
         let is_delete = self.cx.call.is_delete();
         if self.is_transient(answer) {
-            return match self.goal() {
-                Some(_) => self.read_again(),
-                None => self.read_within_grace(Reason::ReadFailed),
-            };
+            return self.confirm_again();
         }
         let complaint = self.cx.dialect.complaint(answer);
         match answer.status() {
@@ -75,6 +72,14 @@ impl Machine<'_> {
             StatusCode::UNAUTHORIZED => self.read_within_grace(Reason::ReadFailed),
             StatusCode::FORBIDDEN if !is_delete => self.read_within_grace(Reason::ReadFailed),
             _ => self.unconfirmed(),
+        }
+    }
+
+    /// Reads the resource again after a transient failure, for as long as the caller would want.
+    pub(super) fn confirm_again(&mut self) -> Action {
+        match self.goal() {
+            Some(_) => self.read_again(),
+            None => self.read_within_grace(Reason::ReadFailed),
         }
     }
 

@@ -7,7 +7,7 @@ use http::StatusCode;
 use super::{Action, Machine, state::Phase};
 use crate::cloud::Idempotence;
 use crate::failure::Breach;
-use crate::{Answer, Caveat, ErrorKind, Failure, Outcome, Report};
+use crate::{Answer, Caveat, Class, ErrorKind, Failure, Outcome, Report};
 
 /// A call that ends with a response.
 #[derive(Debug)]
@@ -134,10 +134,14 @@ impl Machine<'_> {
             state.phase,
             Phase::Poll(_) | Phase::Fetch { .. } | Phase::Confirm(_)
         );
+        let last = state.read_error.as_ref().or(state.refusal.as_ref());
         let said = match kind {
             // An earlier refusal has nothing to do with an answer that cannot be followed.
             ErrorKind::Protocol => None,
-            _ => state.read_error.as_ref().or(state.refusal.as_ref()),
+            ErrorKind::TimedOut if last.is_some_and(|it| it.class() == Class::Transport) => {
+                (state.last_heard.as_ref().or(state.refusal.as_ref())).or(last)
+            }
+            _ => last,
         };
         Box::new(Failure {
             call: self.cx.call.to_string().into(),

@@ -231,13 +231,12 @@ impl<'a> Machine<'a> {
             (Phase::Fetch { .. }, Fault::Redirected) => self.give_up_on_result(),
             (_, Fault::Redirected) => self.on_redirect(),
             (Phase::Send, _) => self.on_refusal(&Complaint::default(), Some(fault), None),
-            (phase, _) => {
-                let is_fetch = matches!(phase, Phase::Fetch { .. });
+            _ => {
                 self.note_read_error(&Complaint::default(), Some(fault));
-                if is_fetch {
-                    self.fetch_again()
-                } else {
-                    self.read_again()
+                match self.state.phase {
+                    Phase::Fetch { .. } => self.fetch_again(),
+                    Phase::Confirm(_) => self.confirm_again(),
+                    _ => self.read_again(),
                 }
             }
         }

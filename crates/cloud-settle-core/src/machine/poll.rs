@@ -41,7 +41,8 @@ impl<'a> Machine<'a> {
                 self.state.status = Status::default();
                 self.on_end(end, answer, Some(polled))
             }
-            Reading::Unreadable | Reading::DeadEnd if may_pass => self.read_again(),
+            Reading::Unreadable if may_pass => self.read_again(),
+            Reading::DeadEnd if may_pass && self.cx.dialect.is_busy_to_polls() => self.read_again(),
             Reading::Unreadable => {
                 let again = self.within_grace(Reason::ReadFailed);
                 again.unwrap_or_else(|| self.step_down())
@@ -71,13 +72,17 @@ impl<'a> Machine<'a> {
     pub(super) fn is_transient(&mut self, answer: &Answer) -> bool {
         self.heed(answer);
         let complaint = self.cx.dialect.complaint(answer);
-        // GCP throttles with 403, and Cloud SQL is busy even to a read.
+        // GCP throttles with 403.
         self.note_read_error(&complaint, None).verdict == Verdict::Wait || is_outage(answer)
     }
 
     pub(super) fn note_read_error(&mut self, said: &Complaint, fault: Option<Fault>) -> Ruling<'a> {
         let ruling = rules::classify(&self.cx, said, fault);
-        self.state.read_error = Some(Box::new(Said::new(&self.cx.call, said, &ruling)));
+        let replaced =
+            self.state
+                .read_error
+                .replace(Box::new(Said::new(&self.cx.call, said, &ruling)));
+        self.state.keep_for_timeout(replaced, fault);
         self.heed_complaint(said);
         if ruling.class == Class::Throttled {
             self.event = Some(self.throttled(said, Duration::from_secs(1)));

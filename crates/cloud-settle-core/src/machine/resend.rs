@@ -6,7 +6,7 @@ use http::StatusCode;
 
 use super::{Action, Event, Fault, Machine, state::Phase};
 use crate::cloud::Idempotence;
-use crate::operation::{Again, Reading, Status};
+use crate::operation::{Again, End, Reading, Status};
 use crate::options::Goal;
 use crate::rules::{self, Ruling};
 use crate::wire::Complaint;
@@ -42,6 +42,13 @@ impl<'a> Machine<'a> {
             self.keep_body(answer.as_deref());
             return self.unknown(why);
         }
+        if self.state.doubt.is_some()
+            && self.cx.call.is_delete()
+            && self.cx.dialect.hides_absence(complaint)
+        {
+            self.keep_body(answer.as_deref());
+            return self.unknown("an earlier attempt got no clear answer, and may have deleted it");
+        }
         let is_absent = ruling.class == Class::NotFound
             && complaint.status == Some(StatusCode::NOT_FOUND)
             && (self.cx.call.is_delete() || !self.cx.is_write());
@@ -73,7 +80,11 @@ impl<'a> Machine<'a> {
         let ruling = self.note_refusal(complaint, None);
         self.held = None;
         self.state.held_status = None;
-        self.state.guards_target |= again == Again::IfTargetStands;
+        if matches!(again, Again::IfTargetStands | Again::UnlessDeleted) {
+            let is_known = self.state.guards_target && !self.state.may_be_new;
+            self.state.may_be_new = again == Again::UnlessDeleted && !is_known;
+            self.state.guards_target = true;
+        }
         // The same key would only give the same operation.
         let is_keyed = matches!(self.idempotence(), Idempotence::Keyed(_));
         if again != Again::Never
@@ -93,7 +104,9 @@ impl<'a> Machine<'a> {
 
     fn note_refusal(&mut self, complaint: &Complaint, fault: Option<Fault>) -> Ruling<'a> {
         let ruling = rules::classify(&self.cx, complaint, fault);
-        self.state.refusal = Some(Box::new(Said::new(&self.cx.call, complaint, &ruling)));
+        let said = Box::new(Said::new(&self.cx.call, complaint, &ruling));
+        let replaced = self.state.refusal.replace(said);
+        self.state.keep_for_timeout(replaced, fault);
         self.state.read_error = None;
         self.state.patience.stop(self.now);
         self.heed_complaint(complaint);
@@ -111,9 +124,7 @@ impl<'a> Machine<'a> {
         fault: Option<Fault>,
         ruling: &Ruling<'_>,
     ) -> bool {
-        let is_plain_no =
-            ruling.turned_away || matches!(ruling.class, Class::Quota | Class::Capacity);
-        let by_status = |status| self.cx.dialect.may_have_started(status) && !is_plain_no;
+        let by_status = |status| self.cx.dialect.may_have_started(status) && !ruling.turned_away;
         self.cx.is_write()
             && (fault == Some(Fault::Lost) || complaint.status.is_some_and(by_status))
     }
@@ -201,31 +212,44 @@ impl<'a> Machine<'a> {
         let delay = match reading {
             Some(Reading::Running(status)) => {
                 self.set_status(status);
-                if self.now < resend_at.max(self.state.since + LONGEST_WATCH) {
+                let watch_ends = resend_at.max(self.state.since + LONGEST_WATCH);
+                if self.now < watch_ends && self.state.floor < self.last_look() {
                     return self.poll_later(Reason::Blocked);
                 }
-                Duration::ZERO
+                resend_at - self.now
             }
             // One that was over from the start explains nothing, so the back-off stands.
-            Some(Reading::Ended(_)) if self.state.waits > 1 => {
-                self.state.floor = self.now;
-                Duration::ZERO
-            }
+            Some(Reading::Ended(_)) if self.state.waits > 1 => Duration::ZERO,
             _ => resend_at - self.now,
         };
+        // The blocker's `Retry-After` is about its own URL.
+        self.state.floor = self.now;
         self.state.phase = self.resend_phase();
         self.after(delay, Reason::Retrying)
     }
 
     /// The look at an update's target. To send the update now would bring a deleted one back.
     pub(super) fn on_target(&mut self, answer: &Answer) -> Action {
-        if !answer.status().is_success() && self.is_transient(answer) {
+        let status = answer.status();
+        if !status.is_success() && self.is_transient(answer) {
             return self.read_again();
         }
-        let (_, status) = self.cx.dialect.readiness(&self.cx, answer);
-        self.state.read_error = None;
-        if answer.status() == StatusCode::NOT_FOUND
-            || status.is_deleting()
+        let is_readable = match status {
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => true,
+            _ => status.is_success() && End::if_unseen(answer).is_none(),
+        };
+        if !is_readable && let Some(again) = self.within_grace(Reason::ReadFailed) {
+            return again;
+        }
+        (self.state.read_error, self.state.grace_ends) = (None, None);
+        if !is_readable {
+            let why = "the operation failed and its target cannot be read, so it is not sent again";
+            return self.fail(ErrorKind::Failed, why);
+        }
+        let is_absent = status == StatusCode::NOT_FOUND;
+        self.state.may_be_new &= is_absent;
+        if (is_absent && !self.state.may_be_new)
+            || self.cx.dialect.readiness(&self.cx, answer).1.is_deleting()
             || soft_delete::in_read(&self.cx, answer).is_some()
         {
             let why = "the operation failed and its target is deleted, so it is not sent again";

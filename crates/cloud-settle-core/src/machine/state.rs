@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::operation::{Operation, Status};
 use crate::wire::Link;
-use crate::{Caveat, Class, Moment, Reason, Said};
+use crate::{Caveat, Class, Fault, Moment, Reason, Said};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,6 +40,9 @@ pub(crate) struct State {
     /// The write must not be sent again without a look at its target.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) guards_target: bool,
+    /// The write may be a create, so that a target which has never been seen may be absent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) may_be_new: bool,
     /// The status of the answer that is held for the caller, in case that is lost with the process.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) held_status: Option<u16>,
@@ -51,11 +54,22 @@ pub(crate) struct State {
     /// The error of the last read, unless one has worked since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) read_error: Option<Box<Said>>,
+    /// The cloud's last error, while the requests since have got no answer at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) last_heard: Option<Box<Said>>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) caveats: Vec<Caveat>,
 }
 
 impl State {
+    /// Silence tells an operator less than the error before it, which `replaced` may be.
+    pub(super) fn keep_for_timeout(&mut self, replaced: Option<Box<Said>>, fault: Option<Fault>) {
+        match replaced.filter(|_| fault.is_some()) {
+            Some(said) if said.class() == Class::Transport => {}
+            heard => self.last_heard = heard,
+        }
+    }
+
     /// The error behind a wait for this reason, if there is one.
     pub(crate) fn cause(&self, reason: Reason) -> Option<&Said> {
         match reason {

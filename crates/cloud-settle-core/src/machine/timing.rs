@@ -76,6 +76,9 @@ impl Machine<'_> {
     /// Reads again after a transient failure. Only the deadline ends a run of those.
     pub(super) fn read_again(&mut self) -> Action {
         self.state.grace_ends = None;
+        if let Phase::Poll(operation) = &mut self.state.phase {
+            operation.end_detour();
+        }
         self.poll_later(Reason::ReadFailed)
     }
 

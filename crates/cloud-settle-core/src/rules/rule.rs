@@ -180,7 +180,11 @@ impl Rule {
     }
 
     pub(super) fn proves_refusal(&self) -> bool {
-        !self.codes.is_empty() && matches!(self.class, Some(Class::Busy | Class::Throttled))
+        !self.codes.is_empty()
+            && matches!(
+                self.class,
+                Some(Class::Busy | Class::Throttled | Class::Quota | Class::Capacity)
+            )
     }
 }
 
