@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use cloud_settle::prelude::*;
-use cloud_settle::{Class, Settle, Settled};
+use cloud_settle::{Class, Settle};
 use cloud_settle_mock::{FakeCloud, State};
 use reqwest::header::{IF_MATCH, IF_NONE_MATCH};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
@@ -27,7 +27,7 @@ impl BackupItem {
             .put(&self.url)
             .header(IF_NONE_MATCH, "*")
             .json(&item);
-        body(put.settle().await?).await
+        Ok(put.settle().await?.json().await?)
     }
 
     /// `None` means that the item is to be dropped from state, whether gone or soft-deleted.
@@ -36,7 +36,7 @@ impl BackupItem {
         if read.outcome().is_deleted() {
             return Ok(None);
         }
-        body(read).await.map(Some)
+        Ok(Some(read.json().await?))
     }
 
     /// Read, modify, write. A PUT that waits for another operation would overwrite what that one
@@ -58,7 +58,7 @@ impl BackupItem {
                 .await
             {
                 Err(error) if error.class() == Some(Class::Stale) => {}
-                result => return body(result?).await,
+                result => return Ok(result?.json().await?),
             }
         }
         Err("the item keeps changing under us".into())
@@ -67,10 +67,6 @@ impl BackupItem {
     async fn delete(&self) -> Result<cloud_settle::Outcome, BoxError> {
         Ok(self.client.delete(&self.url).settle().await?.outcome())
     }
-}
-
-async fn body(settled: Settled<reqwest::Response>) -> Result<Value, BoxError> {
-    Ok(settled.into_response().json().await?)
 }
 
 #[tokio::main(flavor = "current_thread", start_paused = true)]

@@ -21,6 +21,8 @@ const POOLS: &str = "https://container.googleapis.com/v1/projects/demo/locations
 #[derive(Default, Serialize, Deserialize)]
 struct Status {
     ready: bool,
+    /// The create may have gone through, and there is no token to follow it with.
+    is_in_doubt: bool,
     message: String,
     operation: Option<ResumeToken>,
 }
@@ -37,6 +39,13 @@ async fn reconcile(
 ) -> Result<Action, cloud_settle::Error> {
     if status.ready {
         return Ok(Action::AwaitChange);
+    }
+    if status.is_in_doubt {
+        let read = client.get(format!("{POOLS}/green")).settle().await?;
+        status.is_in_doubt = false;
+        // A real operator would go on to compare what it found with the spec.
+        status.ready = !read.outcome().is_deleted();
+        return Ok(Action::Requeue(Duration::ZERO));
     }
     let pool = json!({"nodePool": {"name": "green", "initialNodeCount": 3}});
     match client
@@ -56,18 +65,21 @@ async fn reconcile(
             *status = Status {
                 ready: true,
                 message,
-                operation: None,
+                ..Status::default()
             };
             Ok(Action::AwaitChange)
         }
         Err(error) => {
             status.message = error.to_string();
-            // A token is refused if the spec was edited, and its operation may still be running.
-            // Otherwise the error has a token exactly if there is something to carry on with.
-            // After `Unknown` without one, read the pool before you let a later pass create it.
-            if error.kind() != ErrorKind::Token {
-                status.operation = error.resume_token().cloned();
-            }
+            status.operation = match error.kind() {
+                // The spec was edited. The old call's token matters if its write went through.
+                ErrorKind::Token => status
+                    .operation
+                    .take()
+                    .filter(ResumeToken::may_have_taken_effect),
+                _ => error.resume_token().cloned(),
+            };
+            status.is_in_doubt = error.may_have_taken_effect() && status.operation.is_none();
             Err(error)
         }
     }

@@ -186,3 +186,45 @@ async fn only_the_deadline_bounds_a_streaming_upload() {
         .unwrap_err();
     assert_eq!((error.kind(), script.elapsed()), (Unknown, secs(1800)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn json_gives_the_result_and_never_something_in_its_place() {
+    let done = || [accepted(), monitor("Succeeded")];
+    let cases = [
+        (
+            "PUT",
+            [&done()[..], &[reply(200).text("\u{feff}{\"id\": 1}")]].concat(),
+            Ok(json!({"id": 1})),
+        ),
+        ("PUT", [&done()[..], &[reply(403)]].concat(), Err(Protocol)),
+        (
+            "GET",
+            vec![reply(404).json(json!({"error": {}}))],
+            Err(Protocol),
+        ),
+        ("GET", vec![reply(200).text("id")], Err(Protocol)),
+    ];
+    for (method, replies, expected) in cases {
+        let request = client(Settle::new(), Script::new(replies.clone()))
+            .request(method.parse().unwrap(), arm(VM));
+        assert_eq!(
+            request
+                .settle()
+                .await
+                .unwrap()
+                .json::<Value>()
+                .await
+                .map_err(|it| it.kind()),
+            expected
+        );
+        let mut service = SettleLayer::default().layer(Script::new(replies));
+        let settled = service
+            .settle(vm(method).map(reqwest::Body::from))
+            .await
+            .unwrap();
+        assert_eq!(
+            settled.json::<Value>().await.map_err(|it| it.kind()),
+            expected
+        );
+    }
+}

@@ -103,30 +103,101 @@ async fn a_failed_poll_does_not_send_the_write_again() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_accepted_write_whose_answer_is_damaged_is_neither_believed_nor_repeated() {
+async fn an_accepted_write_whose_answer_is_damaged_is_not_believed() {
     let start = r#"{"properties": {"provisioningState": "Crea"#;
-    for first in [
-        reply(201).text(start),
-        reply(201).text(start).then(Tail::Reset),
-        reply(200).text("<!DOCTYPE html>"),
-    ] {
-        play(vm("PUT"), [first, reply(200)])
-            .await
-            .assert(Err(Protocol), "PUT");
+    for first in [reply(201).text(start), reply(200).text("<!DOCTYPE html>")] {
+        assert!(
+            play(vm("PUT"), [first, reply(200)])
+                .await
+                .assert(Err(Protocol), "PUT")
+                .error()
+                .may_have_taken_effect()
+        );
     }
+    // One that the connection cut off is as good as lost.
+    let replies = || [reply(201).text(start).then(Tail::Reset), reply(200)];
+    play(vm("PUT"), replies())
+        .await
+        .assert(SUCCEEDED, "PUT PUT");
+    play(vm("PATCH"), replies())
+        .await
+        .assert(Err(Unknown), "PATCH");
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_update_that_failed_busy_does_not_bring_a_deleted_target_back() {
-    let deleting = reply(200).json(json!({"properties": {"provisioningState": "Deleting"}}));
-    for target in [reply(404), deleting] {
-        play(vm("PUT"), [accepted(), failed_busy(), target])
+    let deleting = || reply(200).json(json!({"properties": {"provisioningState": "Deleting"}}));
+    let updating = || reply(200).header("azure-asyncoperation", "/operations/1");
+    for (first, target) in [
+        (updating(), reply(404)),
+        (updating(), deleting()),
+        (accepted(), deleting()),
+    ] {
+        play(vm("PUT"), [first, failed_busy(), target])
             .await
             .assert(Err(Failed), "PUT GET GET");
     }
-    play(vm("PUT"), [accepted(), failed_busy(), reply(200)])
+    play(vm("PUT"), [updating(), failed_busy(), reply(200)])
         .await
         .assert(SUCCEEDED, "PUT GET GET PUT");
+    let unreadable = play(vm("PUT"), [updating(), failed_busy(), reply(403)]).await;
+    assert_eq!(
+        (
+            unreadable.ending(),
+            unreadable.script.methods().matches("PUT").count()
+        ),
+        (Err(Failed), 1)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_put_answered_202_may_be_a_create_until_its_target_has_been_seen() {
+    play(
+        vm("PUT"),
+        [accepted(), failed_busy(), reply(404), reply(201)],
+    )
+    .await
+    .assert(SUCCEEDED, "PUT GET GET PUT");
+    let replies = [
+        accepted(),
+        failed_busy(),
+        reply(200),
+        accepted(),
+        failed_busy(),
+        reply(404),
+    ];
+    play(vm("PUT"), replies)
+        .await
+        .assert(Err(Failed), "PUT GET GET PUT GET GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_and_a_token_say_whether_the_write_may_have_taken_effect() {
+    let cases = [
+        (vm("POST"), vec![Reply::Lost], true),
+        (vm("PUT"), vec![Reply::Lost], true),
+        (vm("PUT").no_wait(), vec![Reply::Lost], true),
+        (vm("PUT"), vec![accepted(), monitor("InProgress")], true),
+        (vm("PUT"), vec![accepted(), monitor("Failed")], false),
+        (vm("POST"), vec![Reply::NotSent], false),
+        (vm("POST").no_wait(), vec![reply(429)], false),
+        (vm("GET"), vec![Reply::Lost], false),
+    ];
+    for (call, replies, expected) in cases {
+        let played = play(call, replies).await;
+        assert_eq!(
+            played.error().may_have_taken_effect(),
+            expected,
+            "{}",
+            played.error()
+        );
+        assert!(
+            played
+                .error()
+                .resume_token()
+                .is_none_or(|it| it.may_have_taken_effect() == expected)
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]

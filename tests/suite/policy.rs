@@ -26,7 +26,7 @@ fn in_code() -> Result<Settle, cloud_settle::PolicyError> {
         .rule(Rule::new("wait-for-quota", Verdict::Patient(secs(600))).when_class([Class::Quota]))
         .rule(
             Rule::new("warming", Verdict::Wait)
-                .class(Class::Busy)
+                .with_class(Class::Busy)
                 .when_code(["Warm*"])
                 .unless_message(["for good"]),
         )
@@ -99,6 +99,25 @@ async fn a_policy_does_the_same_in_code_toml_yaml_and_json() {
         assert_eq!(
             played.ending().unwrap().to_string(),
             "soft-deleted until 2030-01-02T00:00:00Z"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_condition_with_an_empty_list_matches_nothing() {
+    let written =
+        r#"rules = [{ name = "r", verdict = "wait", when = { status = [400], code = [] } }]"#;
+    let in_code = Rule::new("r", Verdict::Wait).when_code([""; 0]);
+    for settle in [
+        Settle::new().rule(in_code),
+        Settle::new().policy(toml::from_str(written).unwrap()),
+    ] {
+        let played = play_with(&settle, vm("PUT"), [refusal(400, "INVALID_ARGUMENT", "")]).await;
+        assert!(
+            played
+                .assert(Err(Failed), "PUT")
+                .error()
+                .has_code("invalidArgument")
         );
     }
 }

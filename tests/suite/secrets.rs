@@ -2,6 +2,7 @@
 
 use std::sync::mpsc;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use cloud_settle::Settle;
 use cloud_settle::prelude::*;
 use cloud_settle_tests::script::{Reply, Script, monitor, refusal, reply};
@@ -92,11 +93,7 @@ async fn no_secret_is_printed_even_if_the_cloud_echoes_it() {
                 "{text}"
             );
             for token in tokens {
-                use base64::Engine as _;
-                let payload = base64::prelude::BASE64_URL_SAFE_NO_PAD
-                    .decode(token.rsplit('.').next().unwrap());
-                let payload = String::from_utf8(payload.unwrap()).unwrap();
-                assert!(!payload.contains("SECRET"), "{payload}");
+                assert!(!payload(&token).contains("SECRET"), "{}", payload(&token));
             }
         }
     }
@@ -111,4 +108,33 @@ async fn the_clouds_text_cannot_put_control_characters_in_a_line() {
             "{text:?}"
         );
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn nor_can_a_token_whose_checksum_was_made_to_fit() {
+    let step = async |token: Option<cloud_settle::ResumeToken>| {
+        let script =
+            Script::new(
+                [reply(200).json(json!({"properties": {"provisioningState": "Updating"}}))],
+            );
+        Front::Tower
+            .settle(
+                &Settle::new(),
+                &script,
+                crate::vm("PUT").no_wait().resume(token),
+            )
+            .await
+            .unwrap_err()
+    };
+    let state = payload(&step(None).await.resume_token().unwrap().to_string());
+    let forged = BASE64.encode(state.replace("Updating", r"a\tb"));
+    let sum = BASE64.encode(&<sha2::Sha256 as sha2::Digest>::digest(&forged)[..6]);
+    let token = format!("cs1.{}.{sum}.{forged}", forged.len())
+        .parse()
+        .unwrap();
+    assert_eq!(step(Some(token)).await.last_state(), Some("a b"));
+}
+
+fn payload(token: &str) -> String {
+    String::from_utf8(BASE64.decode(token.rsplit('.').next().unwrap()).unwrap()).unwrap()
 }

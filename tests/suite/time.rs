@@ -106,7 +106,7 @@ async fn the_last_look_is_a_second_before_the_deadline() {
         (played.ending(), played.script.times().pop()),
         (Err(TimedOut), Some(599.0))
     );
-    assert_eq!(played.error().last_status(), Some("InProgress"));
+    assert_eq!(played.error().last_state(), Some("InProgress"));
     assert!(played.error().resume_token().is_some());
 }
 

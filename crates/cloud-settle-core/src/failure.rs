@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::wire::one_line;
-use crate::{Report, ResumeToken, Said, TokenError};
+use crate::{Reason, Report, ResumeToken, Said, TokenError};
 
 /// The ways in which a call can end without an [`Outcome`](crate::Outcome).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,15 +76,17 @@ pub struct Failure {
     /// The last error that the cloud gave.
     pub said: Option<Box<Said>>,
     /// The last status word seen.
-    pub last_status: Option<Box<str>>,
+    pub last_state: Option<Box<str>>,
     /// What the call took.
     pub report: Report,
     /// The way to carry on.
     pub token: Option<ResumeToken>,
     /// Why the token that was offered was refused.
     pub token_error: Option<TokenError>,
-    /// When a pending call is next due.
-    pub come_back_in: Option<Duration>,
+    /// What a pending call waits for, and when it is next due.
+    pub pending: Option<(Reason, Duration)>,
+    /// A write may have taken effect, or may yet, and the cloud has not said how it ended.
+    pub is_open: bool,
 }
 
 impl Failure {
@@ -95,11 +97,12 @@ impl Failure {
             why,
             call: Box::default(),
             said: None,
-            last_status: None,
+            last_state: None,
             report: Report::default(),
             token: None,
             token_error: None,
-            come_back_in: None,
+            pending: None,
+            is_open: kind == ErrorKind::Unknown,
         }
     }
 }
@@ -120,8 +123,8 @@ impl fmt::Display for Failure {
             write!(f, "{}: ", one_line(&self.call, 600))?;
         }
         f.write_str(self.why)?;
-        if let Some(status) = &self.last_status {
-            write!(f, "; last status {status:?}")?;
+        if let Some(status) = &self.last_state {
+            write!(f, "; last state {status:?}")?;
         }
         if let Some(said) = &self.said {
             write!(f, "; {said}")?;
@@ -137,8 +140,8 @@ impl fmt::Display for Failure {
             )?;
             write!(f, ", {polls} poll{})", s(polls))?;
         }
-        match (self.come_back_in, &self.token) {
-            (Some(wait), _) => write!(f, "; resume in {}", Rounded(wait)),
+        match (self.pending, &self.token) {
+            (Some((_, wait)), _) => write!(f, "; resume in {}", Rounded(wait)),
             (None, Some(_)) => f.write_str("; can be resumed"),
             (None, None) if attempts > 0 => f.write_str("; nothing to resume"),
             (None, None) => Ok(()),

@@ -43,6 +43,7 @@ pub enum Repeat {
 /// On a write, the resource is read until it is in that state. On a GET, the call itself is
 /// repeated, which makes it a plain waiter. A soft-deleted resource ends any wait.
 #[derive(Clone, Debug)]
+#[must_use = "it does nothing until it is given to a call's `until`"]
 pub struct Until(pub(crate) Goal);
 
 type Test = dyn Fn(Option<&Value>) -> bool + Send + Sync;

@@ -10,7 +10,7 @@ use crate::failure::Rounded;
 use crate::{Class, Machine, ResumeToken, Said};
 
 /// Why the progress hook is called.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -93,7 +93,7 @@ impl Progress<'_> {
     }
 
     /// The cloud's last word for the state of the operation or the resource, such as `InProgress`.
-    pub fn last_status(&self) -> Option<&str> {
+    pub fn last_state(&self) -> Option<&str> {
         self.machine.state().status.word.as_deref()
     }
 
@@ -140,7 +140,7 @@ impl Progress<'_> {
 impl fmt::Display for Progress<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.reason.fmt(f)?;
-        match (self.cause(), self.last_status()) {
+        match (self.cause(), self.last_state()) {
             (Some(said), _) => write!(f, ": {}", said.headline())?,
             (None, Some(status)) => write!(f, ": {status}")?,
             (None, None) => {}
@@ -161,7 +161,7 @@ impl fmt::Debug for Progress<'_> {
             .field("call", self.machine.call())
             .field("reason", &self.reason)
             .field("wait", &self.wait)
-            .field("last_status", &self.last_status())
+            .field("last_state", &self.last_state())
             .field("cause", &self.cause())
             .finish_non_exhaustive()
     }

@@ -9,7 +9,7 @@ use crate::Retained;
 use crate::wire::RequestIds;
 
 /// How a call that went well ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Outcome {
     /// The call, and any operation that it started, finished well.
@@ -25,8 +25,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// Whether the resource is [`Gone`](Self::Gone) or [`SoftDeleted`](Self::SoftDeleted), so
-    /// that a provider should drop it from its state.
+    /// Whether the resource was seen to be [`Gone`](Self::Gone) or
+    /// [`SoftDeleted`](Self::SoftDeleted). After a read, that means: drop it from state.
+    ///
+    /// A delete has worked whatever its outcome, and one that no read confirmed is
+    /// [`Succeeded`](Self::Succeeded).
     pub fn is_deleted(&self) -> bool {
         matches!(self, Self::Gone | Self::SoftDeleted(_))
     }
@@ -49,7 +52,7 @@ impl fmt::Display for Outcome {
 }
 
 /// Something that a call's result does not show by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Caveat {
@@ -63,6 +66,12 @@ pub enum Caveat {
     Unconfirmed,
     /// The response to hand back came in an earlier invocation. This one has only its status.
     StatusOnly,
+}
+
+impl fmt::Display for Caveat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// What a call took. It is in the extensions of every response, and in every error.

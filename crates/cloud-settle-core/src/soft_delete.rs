@@ -14,7 +14,7 @@ use crate::wire::{Answer, Call, json, text, time_span};
 const LAST_DATE: Duration = Duration::from_secs(253_402_300_799);
 
 /// What is known of a soft-deleted resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Retained {
     purge_at: Option<SystemTime>,
 }

@@ -85,6 +85,14 @@ struct Snapshot<S> {
 }
 
 impl ResumeToken {
+    /// Whether the call's write may have taken effect by the time of this token, or may yet.
+    ///
+    /// If not, the call was only waiting to be sent, and an edited call can drop the token and
+    /// start afresh.
+    pub fn may_have_taken_effect(&self) -> bool {
+        decode(&self.0).map_or(true, |snapshot| snapshot.state.is_open())
+    }
+
     pub(crate) fn seal(call: &Call<'_>, state: &State, now: Moment, wall: SystemTime) -> Self {
         let snapshot = Snapshot {
             call: fingerprint(call),

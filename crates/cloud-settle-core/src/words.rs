@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 /// What a status word, such as an operation's `status` or a resource's `provisioningState`, says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Meaning {

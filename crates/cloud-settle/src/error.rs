@@ -9,7 +9,7 @@ use http::StatusCode;
 use tower::BoxError;
 
 use crate::driver::scrub;
-use crate::{Class, ErrorKind, Report, ResumeToken, TokenError};
+use crate::{Class, ErrorKind, Reason, Report, ResumeToken, TokenError};
 
 /// Why a call did not settle well.
 ///
@@ -20,13 +20,13 @@ use crate::{Class, ErrorKind, Report, ResumeToken, TokenError};
 /// After `.send()`, recover it with `Error::from`: a walk of `source()` skips it.
 ///
 /// ```
-/// use cloud_settle::{Class, Error, ErrorKind};
+/// use cloud_settle::{Class, Error};
 ///
 /// fn advice(error: &Error) -> &'static str {
-///     match (error.kind(), error.class()) {
+///     match error.class() {
 ///         _ if error.resume_token().is_some() => "store the token, and resume with it",
-///         (ErrorKind::Unknown, _) => "look at the resource before you write again",
-///         (_, Some(Class::Quota)) => "ask for more quota",
+///         _ if error.may_have_taken_effect() => "look at the resource before you write again",
+///         Some(Class::Quota) => "ask for more quota",
 ///         _ => "mend the request",
 ///     }
 /// }
@@ -49,9 +49,11 @@ impl Error {
         Self::new(Failure::new(ErrorKind::Usage, why), source)
     }
 
-    /// Our own error if that is what this is. Any other comes from a layer outside us, which may
-    /// have given up on a write that was under way.
-    pub(crate) fn recover(error: BoxError) -> Self {
+    /// Recovers the error from behind other Tower layers, which box it.
+    ///
+    /// One of their own becomes [`Unknown`](ErrorKind::Unknown), since it may have cut a write
+    /// short.
+    pub fn recover(error: BoxError) -> Self {
         let error = match scrub(error).downcast::<Self>() {
             Ok(ours) => return *ours,
             Err(other) => other,
@@ -72,6 +74,15 @@ impl Error {
         self.0.failure.kind
     }
 
+    /// Whether a write may have taken effect, or may yet, without the cloud having said how it
+    /// ended. If so, resume it or read the resource before you make the call afresh.
+    ///
+    /// An operation that the cloud says has failed does not count, though it may have left a
+    /// broken resource behind.
+    pub fn may_have_taken_effect(&self) -> bool {
+        self.0.failure.is_open
+    }
+
     /// What sort of error the cloud last gave, whatever its code.
     pub fn class(&self) -> Option<Class> {
         self.said().map(Said::class)
@@ -87,9 +98,9 @@ impl Error {
         self.said().into_iter().flat_map(Said::codes)
     }
 
-    /// Whether `code` is among the [`codes`](Self::codes), in any case.
+    /// Whether `code` is among the [`codes`](Self::codes), without case or underscores.
     pub fn has_code(&self, code: &str) -> bool {
-        self.codes().any(|it| it.eq_ignore_ascii_case(code))
+        self.said().is_some_and(|said| said.has_code(code))
     }
 
     /// The cloud's messages for its last error, on one line and with the call's secrets masked.
@@ -108,8 +119,8 @@ impl Error {
     }
 
     /// The cloud's last word for the state of the operation or the resource, such as `InProgress`.
-    pub fn last_status(&self) -> Option<&str> {
-        self.0.failure.last_status.as_deref()
+    pub fn last_state(&self) -> Option<&str> {
+        self.0.failure.last_state.as_deref()
     }
 
     /// What the call took.
@@ -125,7 +136,11 @@ impl Error {
 
     /// When a [`Pending`](ErrorKind::Pending) call has something to do next.
     pub fn come_back_in(&self) -> Option<Duration> {
-        self.0.failure.come_back_in
+        self.pending().map(|(_, wait)| wait)
+    }
+
+    pub(crate) fn pending(&self) -> Option<(Reason, Duration)> {
+        self.0.failure.pending
     }
 
     /// What was wrong with the token, if the kind is [`Token`](ErrorKind::Token).
@@ -141,14 +156,6 @@ impl Error {
 impl From<TokenError> for Error {
     fn from(error: TokenError) -> Self {
         Self::new(Failure::from(error), None)
-    }
-}
-
-/// Recovers the error from behind other Tower layers. One of their own is
-/// [`Unknown`](ErrorKind::Unknown), since it may have cut a write short.
-impl From<BoxError> for Error {
-    fn from(error: BoxError) -> Self {
-        Self::recover(error)
     }
 }
 

@@ -3,9 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
+use cloud_settle_core::Failure;
 use http::Extensions;
+use http_body_util::BodyExt;
+use serde::de::DeserializeOwned;
+use tower::BoxError;
 
-use crate::{Error, Outcome, Report, ResumeToken};
+use crate::driver::scrub;
+use crate::{Caveat, Class, Error, ErrorKind, Outcome, Reason, Report, ResumeToken};
 
 /// The response extension that holds the error for a refusal that is handed back.
 #[derive(Clone)]
@@ -30,7 +35,13 @@ impl<R> Settled<R> {
         let (outcome, report) = ending.ok_or_else(|| {
             let why = "the request was sent, but not settled: \
                        the client has no `Settle` in it, or the call bypassed it";
-            Error::usage(why, None)
+            Error::new(
+                Failure {
+                    is_open: true,
+                    ..Failure::new(ErrorKind::Usage, why)
+                },
+                None,
+            )
         })?;
         Ok(Self {
             outcome,
@@ -49,7 +60,8 @@ impl<R> Settled<R> {
         &self.report
     }
 
-    /// The final answer. After a create or an update, its body is the resource.
+    /// The final answer. After a create or an update its body is the resource, unless the report
+    /// has [`Caveat::ResultUnread`].
     pub fn response(&self) -> &R {
         &self.response
     }
@@ -58,6 +70,73 @@ impl<R> Settled<R> {
     pub fn into_response(self) -> R {
         self.response
     }
+}
+
+impl<B: http_body::Body<Error: Into<BoxError>>> Settled<http::Response<B>> {
+    /// Reads the result, such as the resource that was made, updated or read.
+    ///
+    /// # Errors
+    ///
+    /// [`Protocol`](ErrorKind::Protocol) if there is no result, as after [`Outcome::Gone`] or with
+    /// [`Caveat::ResultUnread`], or if it is not a `T`. The call has succeeded all the same.
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T, Error> {
+        json(self.report, self.response.into_body()).await
+    }
+}
+
+#[cfg(feature = "reqwest")]
+impl Settled<reqwest::Response> {
+    /// Reads the result, such as the resource that was made, updated or read.
+    ///
+    /// # Errors
+    ///
+    /// [`Protocol`](ErrorKind::Protocol) if there is no result, as after [`Outcome::Gone`] or with
+    /// [`Caveat::ResultUnread`], or if it is not a `T`. The call has succeeded all the same.
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T, Error> {
+        json(self.report, reqwest::Body::from(self.response)).await
+    }
+}
+
+async fn json<T: DeserializeOwned>(
+    report: Report,
+    body: impl http_body::Body<Error: Into<BoxError>>,
+) -> Result<T, Error> {
+    let is_lost = |it: &Caveat| matches!(it, Caveat::ResultUnread | Caveat::StatusOnly);
+    let (why, source) = match report.outcome() {
+        Some(Outcome::Gone) => ("the resource is gone, so there is no result to read", None),
+        Some(Outcome::Accepted) => (
+            "the operation was not followed, so there is no result to read",
+            None,
+        ),
+        _ if report.caveats().iter().any(is_lost) => {
+            ("the call succeeded, but its result could not be read", None)
+        }
+        _ => match body.collect().await.map(|body| body.to_bytes()) {
+            Ok(bytes) => {
+                match serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
+                {
+                    Ok(result) => return Ok(result),
+                    Err(error) => (
+                        "the call succeeded, but its result is not the JSON that was expected",
+                        Some(error.into()),
+                    ),
+                }
+            }
+            Err(error) => (
+                "the call succeeded, but its result was cut off",
+                Some(scrub(error.into())),
+            ),
+        },
+    };
+    let is_open = report.outcome() != Some(Outcome::Gone);
+    Err(Error::new(
+        Failure {
+            report,
+            is_open,
+            ..Failure::new(ErrorKind::Protocol, why)
+        },
+        source,
+    ))
 }
 
 impl<B> TryFrom<http::Response<B>> for Settled<http::Response<B>> {
@@ -101,8 +180,13 @@ impl<R> Step<R> {
             Ok(settled) => return Ok(Self::Settled(settled)),
             Err(error) => error,
         };
-        match (error.resume_token().cloned(), error.come_back_in()) {
-            (Some(token), Some(wait)) => Ok(Self::Pending(Pending { token, wait, error })),
+        match (error.resume_token().cloned(), error.pending()) {
+            (Some(token), Some((reason, wait))) => Ok(Self::Pending(Pending {
+                token,
+                reason,
+                wait,
+                error,
+            })),
             _ => Err(error),
         }
     }
@@ -121,6 +205,7 @@ impl<R> fmt::Debug for Step<R> {
 #[derive(Clone, Debug)]
 pub struct Pending {
     token: ResumeToken,
+    reason: Reason,
     wait: Duration,
     error: Error,
 }
@@ -135,6 +220,16 @@ impl Pending {
     /// sooner sends nothing.
     pub fn come_back_in(&self) -> Duration {
         self.wait
+    }
+
+    /// What the call waits for.
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
+
+    /// The class of the error that causes the wait, if one does.
+    pub fn class(&self) -> Option<Class> {
+        self.error.class()
     }
 
     /// What the call has taken, over all its steps. Each step has a deadline of its own, so bound

@@ -36,6 +36,7 @@ use crate::wire::{Answer, Arrival, Backend, Fault};
 ///
 /// A request that no fake understands panics on the task that sent it, with the timeline.
 #[derive(Clone)]
+#[must_use = "it serves nothing until a client is given it"]
 pub struct Transport {
     backend: Arc<dyn Backend>,
     path: Path,
@@ -68,7 +69,6 @@ impl Transport {
     }
 
     /// Makes each exchange take this long, half of it before the request arrives. Zero by default.
-    #[must_use]
     pub fn round_trip(mut self, round_trip: Duration) -> Self {
         self.round_trip = round_trip;
         self

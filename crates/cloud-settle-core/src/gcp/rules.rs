@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use http::Method;
 
-use crate::rules::{Case, Class::*, Rule, Verdict, Verdict::*};
+use crate::rules::{Arrival, Case, Class::*, Rule, Verdict, Verdict::*};
 use crate::wire::json;
 
 const PATIENT: Verdict = Verdict::PATIENT;
@@ -91,6 +91,8 @@ fn table() -> Vec<Rule> {
         Rule::row("gcp.aborted", Busy, BRIEF, "AIP-151 uses it for busy (hashicorp/terraform-provider-google#23743).")
             .when_code(["ABORTED"]),
 
+        Rule::row("gcp.quota-in-operation", Quota, Fail, "The same words as Compute's, without its code.")
+            .when_arrival(Arrival::InOperation).when_message(["Quota '*' exceeded"]),
         Rule::row("gcp.failed-precondition", WrongState, Fail, "To retry every one would turn lasting states into timeouts.")
             .when_code(["FAILED_PRECONDITION"]),
     ]

@@ -99,7 +99,7 @@ impl Machine<'_> {
         let mut failure = self.failure(ErrorKind::Pending, reason.explain());
         failure.said = self.state.cause(reason).cloned().map(Box::new);
         failure.token.get_or_insert_with(|| self.token());
-        failure.come_back_in = Some(self.state.due - self.now);
+        failure.pending = Some((reason, self.state.due - self.now));
         Action::Finish(Err(failure))
     }
 
@@ -129,11 +129,6 @@ impl Machine<'_> {
 
     fn failure(&self, kind: ErrorKind, why: &'static str) -> Box<Failure> {
         let state = &self.state;
-        // Only then would the same call, made afresh, do its work a second time.
-        let was_accepted = matches!(
-            state.phase,
-            Phase::Poll(_) | Phase::Fetch { .. } | Phase::Confirm(_)
-        );
         let last = state.read_error.as_ref().or(state.refusal.as_ref());
         let said = match kind {
             // An earlier refusal has nothing to do with an answer that cannot be followed.
@@ -146,7 +141,7 @@ impl Machine<'_> {
         Box::new(Failure {
             call: self.cx.call.to_string().into(),
             said: said.cloned(),
-            last_status: state.status.word.clone(),
+            last_state: state.status.word.clone(),
             report: Report {
                 outcome: None,
                 attempts: state.attempts,
@@ -155,7 +150,10 @@ impl Machine<'_> {
                 request_ids: self.request_ids.clone(),
                 caveats: state.caveats.clone(),
             },
-            token: was_accepted.then(|| self.token()),
+            // Only then would the same call, made afresh, do its work a second time.
+            token: state.was_accepted().then(|| self.token()),
+            is_open: self.cx.is_write()
+                && (state.is_open() || matches!(kind, ErrorKind::Unknown | ErrorKind::Protocol)),
             ..Failure::new(kind, why)
         })
     }

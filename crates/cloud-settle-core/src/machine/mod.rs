@@ -109,7 +109,11 @@ impl<'a> Machine<'a> {
             settings, options, ..
         } = self.cx;
         match options.resume.as_ref().map(|token| resume(&self.cx, token)) {
-            Some(Ok(resumed)) => (self.state, self.began) = resumed,
+            Some(Ok(resumed)) => {
+                (self.state, self.began) = resumed;
+                let status = std::mem::take(&mut self.state.status);
+                self.set_status(status);
+            }
             Some(Err(error)) => {
                 let call = self.cx.call.to_string().into();
                 return Action::Finish(Err(Box::new(Failure {

@@ -98,6 +98,11 @@ impl<'a> Machine<'a> {
         self.keep_body(Some(&answer));
         match self.why_unknown(&ruling, false).filter(|_| !is_keyed) {
             Some(why) => self.unknown(why),
+            None if ruling.verdict != Verdict::Fail && (is_keyed || again == Again::Never) => {
+                let why =
+                    "the operation failed, and a repeat would only meet it or what it left behind";
+                self.fail(ErrorKind::Failed, why)
+            }
             None => self.fail(ErrorKind::Failed, "the operation failed"),
         }
     }

@@ -3,7 +3,7 @@
 use http::StatusCode;
 use http::header::LOCATION;
 
-use super::{Action, Event, Machine, state::Phase};
+use super::{Action, Event, Fault, Machine, state::Phase};
 use crate::cloud::Idempotence;
 use crate::failure::Breach;
 use crate::operation::{End, Handover, Start};
@@ -28,8 +28,11 @@ impl Machine<'_> {
 
     fn on_accepted(&mut self, answer: Box<Answer>) -> Action {
         let start = match self.cx.dialect.start(&self.cx, &answer) {
-            Start::Ended(End::Done(_)) if answer.content == Content::CutOff => {
-                Start::Ended(End::Broken(Breach::BrokenBody))
+            // Its headers name no operation, so the rest was all that could have told.
+            Start::Ended(End::Done(_) | End::Broken(Breach::BrokenBody))
+                if answer.content == Content::CutOff =>
+            {
+                return self.on_fault(Fault::Lost, self.now);
             }
             start => start,
         };

@@ -62,6 +62,18 @@ pub(crate) struct State {
 }
 
 impl State {
+    pub(super) fn was_accepted(&self) -> bool {
+        matches!(
+            self.phase,
+            Phase::Poll(_) | Phase::Fetch { .. } | Phase::Confirm(_)
+        )
+    }
+
+    /// Whether an attempt has been accepted and has not failed, or got no clear answer.
+    pub(crate) fn is_open(&self) -> bool {
+        self.was_accepted() || self.doubt.is_some()
+    }
+
     /// Silence tells an operator less than the error before it, which `replaced` may be.
     pub(super) fn keep_for_timeout(&mut self, replaced: Option<Box<Said>>, fault: Option<Fault>) {
         match replaced.filter(|_| fault.is_some()) {

@@ -60,7 +60,7 @@ impl fmt::Display for Class {
 ///
 /// No verdict overrides "never twice": a write that may have taken effect is sent again only if
 /// that is safe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
     /// Send the call again, until the deadline.
@@ -106,13 +106,12 @@ impl<'de> Visitor<'de> for VerdictVisitor {
     }
 
     fn visit_str<E: Error>(self, word: &str) -> Result<Verdict, E> {
-        const WORDS: &[&str] = &["wait", "patient", "brief", "fail"];
         match word {
             "wait" => Ok(Verdict::Wait),
             "patient" => Ok(Verdict::PATIENT),
             "brief" => Ok(Verdict::BRIEF),
             "fail" => Ok(Verdict::Fail),
-            _ => Err(E::unknown_variant(word, WORDS)),
+            _ => Err(E::invalid_value(serde::de::Unexpected::Str(word), &self)),
         }
     }
 

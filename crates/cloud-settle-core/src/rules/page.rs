@@ -21,10 +21,13 @@ fn row(rule: &Rule) -> String {
             Arrival::AtOnce => "at once".to_owned(),
             Arrival::InOperation => "inside an operation".to_owned(),
         }),
-        list("method", &rule.methods),
-        list("status", &rule.statuses),
-        list("code", quoted(&rule.codes)),
-        list("message has", quoted(&rule.messages)),
+        list("method", rule.methods.iter().flatten()),
+        list("status", rule.statuses.iter().flatten()),
+        list("code", quoted(rule.codes.as_deref().unwrap_or_default())),
+        list(
+            "message has",
+            quoted(rule.messages.as_deref().unwrap_or_default()),
+        ),
         list("unless it has", quoted(&rule.unless_messages)),
         rule.test.map(|(wording, _)| wording.to_owned()),
     ];

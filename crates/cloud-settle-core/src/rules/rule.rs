@@ -9,7 +9,7 @@ use crate::Cloud;
 use crate::wire::text;
 
 /// Where an error turned up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Arrival {
@@ -21,7 +21,8 @@ pub enum Arrival {
 
 /// A named verdict on the errors that meet its conditions.
 ///
-/// An error must meet every condition that is set, and meets a list by matching any item of it.
+/// An error must meet every condition that is set, and meets a list by matching any item of it,
+/// so an empty list is never met. To set a list again adds to it.
 /// Codes are matched whole, without case or underscores, against every code in the envelope.
 /// Message patterns may occur anywhere, without case. In both, `*` stands for any text.
 ///
@@ -35,11 +36,11 @@ pub struct Rule {
     pub(super) evidence: &'static str,
     pub(super) cloud: Option<Cloud>,
     pub(super) arrival: Option<Arrival>,
-    pub(super) methods: Vec<Method>,
-    pub(super) statuses: Vec<u16>,
-    pub(super) classes: Vec<Class>,
-    pub(super) codes: Vec<Pattern>,
-    pub(super) messages: Vec<Pattern>,
+    pub(super) methods: Option<Vec<Method>>,
+    pub(super) statuses: Option<Vec<u16>>,
+    pub(super) classes: Option<Vec<Class>>,
+    pub(super) codes: Option<Vec<Pattern>>,
+    pub(super) messages: Option<Vec<Pattern>>,
     pub(super) unless_messages: Vec<Pattern>,
     /// A condition of a built-in row that the others cannot express, and its wording.
     pub(super) test: Option<(&'static str, Test)>,
@@ -77,18 +78,18 @@ impl Rule {
             evidence: "",
             cloud: None,
             arrival: None,
-            methods: Vec::new(),
-            statuses: Vec::new(),
-            classes: Vec::new(),
-            codes: Vec::new(),
-            messages: Vec::new(),
+            methods: None,
+            statuses: None,
+            classes: None,
+            codes: None,
+            messages: None,
             unless_messages: Vec::new(),
             test: None,
         }
     }
 
     /// Gives matching errors this class. Otherwise they keep the one that the built-in rules give.
-    pub fn class(mut self, class: Class) -> Self {
+    pub fn with_class(mut self, class: Class) -> Self {
         self.class = Some(class);
         self
     }
@@ -107,31 +108,35 @@ impl Rule {
 
     /// Only calls with one of these methods.
     pub fn when_method(mut self, methods: impl IntoIterator<Item = Method>) -> Self {
-        self.methods.extend(methods);
+        self.methods.get_or_insert_default().extend(methods);
         self
     }
 
     /// Only answers with one of these statuses. An error inside an operation has none.
     pub fn when_status(mut self, statuses: impl IntoIterator<Item = u16>) -> Self {
-        self.statuses.extend(statuses);
+        self.statuses.get_or_insert_default().extend(statuses);
         self
     }
 
     /// Only errors to which the built-in rules give one of these classes.
     pub fn when_class(mut self, classes: impl IntoIterator<Item = Class>) -> Self {
-        self.classes.extend(classes);
+        self.classes.get_or_insert_default().extend(classes);
         self
     }
 
     /// Only errors with one of these codes.
     pub fn when_code(mut self, codes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.codes.extend(patterns(codes, fold_code));
+        self.codes
+            .get_or_insert_default()
+            .extend(patterns(codes, fold_code));
         self
     }
 
     /// Only errors whose message has one of these.
     pub fn when_message(mut self, parts: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.messages.extend(patterns(parts, str::to_lowercase));
+        self.messages
+            .get_or_insert_default()
+            .extend(patterns(parts, str::to_lowercase));
         self
     }
 
@@ -146,7 +151,7 @@ impl Rule {
     pub(crate) fn row(name: &str, class: Class, verdict: Verdict, evidence: &'static str) -> Self {
         Self {
             evidence,
-            ..Self::new(name, verdict).class(class)
+            ..Self::new(name, verdict).with_class(class)
         }
     }
 
@@ -180,7 +185,7 @@ impl Rule {
     }
 
     pub(super) fn proves_refusal(&self) -> bool {
-        !self.codes.is_empty()
+        self.codes.is_some()
             && matches!(
                 self.class,
                 Some(Class::Busy | Class::Throttled | Class::Quota | Class::Capacity)
@@ -188,8 +193,8 @@ impl Rule {
     }
 }
 
-fn none_or_any<T>(items: &[T], test: impl FnMut(&T) -> bool) -> bool {
-    items.is_empty() || items.iter().any(test)
+fn none_or_any<T>(items: &Option<Vec<T>>, test: impl FnMut(&T) -> bool) -> bool {
+    items.as_ref().is_none_or(|items| items.iter().any(test))
 }
 
 /// A rule as configuration spells it.
@@ -207,11 +212,11 @@ struct Written {
 struct Conditions {
     cloud: Option<Cloud>,
     arrival: Option<Arrival>,
-    method: Vec<String>,
-    status: Vec<u16>,
-    class: Vec<Class>,
-    code: Vec<String>,
-    message: Vec<String>,
+    method: Option<Vec<String>>,
+    status: Option<Vec<u16>>,
+    class: Option<Vec<Class>>,
+    code: Option<Vec<String>>,
+    message: Option<Vec<String>>,
     unless_message: Vec<String>,
 }
 
@@ -221,10 +226,15 @@ impl Written {
         if when == Conditions::default() {
             return Err(format!("rule {name:?} has no condition under `when`"));
         }
-        if let Some(status) = when.status.iter().find(|it| !(300..600).contains(*it)) {
+        if let Some(status) = when
+            .status
+            .iter()
+            .flatten()
+            .find(|it| !(300..600).contains(*it))
+        {
             return Err(format!("rule {name:?}: {status} is not an error status"));
         }
-        let methods = when.method.iter().map(|method| {
+        let methods = when.method.iter().flatten().map(|method| {
             let known = ["GET", "HEAD", "OPTIONS", "PUT", "PATCH", "POST", "DELETE"];
             let known = known.iter().find(|it| it.eq_ignore_ascii_case(method));
             let parsed = known.and_then(|known| known.parse().ok());
@@ -235,15 +245,16 @@ impl Written {
             class: self.class,
             cloud: when.cloud,
             arrival: when.arrival,
+            methods: when.method.map(|_| methods),
+            statuses: when.status,
+            classes: when.class,
+            codes: when.code.map(|it| patterns(it, fold_code).collect()),
+            messages: when
+                .message
+                .map(|it| patterns(it, str::to_lowercase).collect()),
             ..Rule::new(name, self.verdict)
         };
-        Ok(rule
-            .when_method(methods)
-            .when_status(when.status)
-            .when_class(when.class)
-            .when_code(when.code)
-            .when_message(when.message)
-            .unless_message(when.unless_message))
+        Ok(rule.unless_message(when.unless_message))
     }
 }
 

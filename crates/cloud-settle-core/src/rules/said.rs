@@ -58,6 +58,12 @@ impl Said {
         self.codes.iter().map(|code| &**code)
     }
 
+    /// Whether `code` is among them, as a rule would compare it.
+    pub fn has_code(&self, code: &str) -> bool {
+        let code = super::fold_code(code);
+        self.codes().any(|it| super::fold_code(it) == code)
+    }
+
     /// Every message, outermost first, on one line.
     pub fn message(&self) -> Option<&str> {
         self.message.as_deref()

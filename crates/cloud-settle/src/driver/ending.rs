@@ -37,7 +37,7 @@ impl<T: Transport> Driver<'_, T> {
     }
 
     pub(super) fn fail(&mut self, failure: Box<Failure>, source: Option<BoxError>) -> Error {
-        if let Some(wait) = failure.come_back_in {
+        if let Some((_, wait)) = failure.pending {
             self.notify(None, self.machine.now() + wait);
         }
         let error = Error::new(failure, source);
