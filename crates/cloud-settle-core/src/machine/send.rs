@@ -100,7 +100,7 @@ impl Machine<'_> {
         }
         match (subject, result) {
             (Some(Some(subject)), _) => {
-                self.read_next(Phase::Confirm(subject), answer, polled.as_ref())
+                self.read_next(Phase::Confirm(subject), *answer, polled.as_ref())
             }
             (Some(None), _) => self.broken(Breach::NothingToRead),
             (None, Some((result, may_lag))) => {
@@ -109,7 +109,7 @@ impl Machine<'_> {
                     may_lag,
                     fallback: polled.clone(),
                 };
-                self.read_next(fetch, answer, polled.as_ref())
+                self.read_next(fetch, *answer, polled.as_ref())
             }
             (None, None) if cx.is_write() => self.succeed(answer, Outcome::Succeeded),
             (None, None) => self.on_read(answer),
@@ -126,7 +126,7 @@ impl Machine<'_> {
         };
         if confirms {
             let resource = self.cx.dialect.resource(&self.cx);
-            self.read_next(Phase::Confirm(resource), answer, polled)
+            self.read_next(Phase::Confirm(resource), *answer, polled)
         } else {
             self.succeed(answer, Outcome::Succeeded)
         }
@@ -141,20 +141,20 @@ impl Machine<'_> {
         let may_be_retained = self.state.doubt.is_some() && soft_delete::needs_confirming(&self.cx);
         if may_be_retained && !matches!(self.goal(), Some(Goal::Done)) {
             let resource = self.cx.dialect.resource(&self.cx);
-            self.read_next(Phase::Confirm(resource), answer, None)
+            self.read_next(Phase::Confirm(resource), *answer, None)
         } else {
             self.succeed(answer, Outcome::Gone)
         }
     }
 
     /// Goes on to a read that follows the work's success, holding `answer` meanwhile.
-    fn read_next(&mut self, phase: Phase, answer: Box<Answer>, polled: Option<&Link>) -> Action {
+    fn read_next(&mut self, phase: Phase, answer: Answer, polled: Option<&Link>) -> Action {
         // A finished operation's `Retry-After` is about its own URL, and often a leftover.
         let next = super::next_link(&self.cx, &phase);
         if polled.zip(next).is_some_and(|(a, b)| !a.has_same_path(&b)) {
             self.state.floor = self.now;
         }
-        self.hold(*answer);
+        self.hold(answer);
         self.begin(phase);
         // A write that finished at once must survive a dropped future too.
         self.event.get_or_insert(Event::Accepted);
