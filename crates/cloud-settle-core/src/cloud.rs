@@ -120,7 +120,7 @@ impl Idempotence {
 
 /// One cloud's conventions. The defaults are plain HTTP's.
 pub(crate) trait Dialect: Sync {
-    /// Reads the call's first 2xx answer.
+    /// Reads a write's first 2xx answer, or a read's 202.
     fn start(&self, cx: &Context<'_>, answer: &Answer) -> Start;
 
     /// Gathers the codes and messages of an error.

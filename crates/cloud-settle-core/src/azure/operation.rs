@@ -55,9 +55,6 @@ pub(super) enum Glance {
 
 pub(super) fn start(cx: &Context<'_>, plane: Azure, answer: &Answer) -> Start {
     let status = answer.status();
-    if !cx.is_write() && status != StatusCode::ACCEPTED {
-        return Start::Ended(End::AS_IT_IS);
-    }
     let is_arm = plane == Azure::ResourceManager;
     let has_state = is_arm && cx.call.is_upsert();
     let state = has_state.then(|| state(answer.json())).flatten();

@@ -312,6 +312,7 @@ fn next_link(cx: &Context<'_>, phase: &Phase) -> Option<Link> {
     }
 }
 
+#[cold]
 fn resume(cx: &Context<'_>, token: &ResumeToken) -> Result<(State, Moment), TokenError> {
     let (state, now) = token.open(&cx.call, cx.wall_clock())?;
     match next_link(cx, &state.phase).map(|link| link.url(&cx.call, &cx.settings.trusted)) {

@@ -27,6 +27,10 @@ impl Machine<'_> {
     }
 
     fn on_accepted(&mut self, answer: Box<Answer>) -> Action {
+        // Only a 202 makes a read wait, on any cloud.
+        if !self.cx.is_write() && answer.status() != StatusCode::ACCEPTED {
+            return self.on_read(answer);
+        }
         let start = match self.cx.dialect.start(&self.cx, &answer) {
             // Its headers name no operation, so the rest was all that could have told.
             Start::Ended(End::Done(_) | End::Broken(Breach::BrokenBody))

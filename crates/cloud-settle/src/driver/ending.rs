@@ -36,6 +36,7 @@ impl<T: Transport> Driver<'_, T> {
         Ok(response)
     }
 
+    #[cold]
     pub(super) fn fail(&mut self, failure: Box<Failure>, source: Option<BoxError>) -> Error {
         if let Some((_, wait)) = failure.pending {
             self.notify(None, self.machine.now() + wait);
@@ -56,7 +57,7 @@ impl<T: Transport> Driver<'_, T> {
                 } = *answer;
                 let rest = match (content, self.rest.take()) {
                     (Content::Whole, _) => Rest::Nothing,
-                    (Content::Unread | Content::Oversized, Some(rest)) => Rest::Unread(rest),
+                    (Content::Unread | Content::Oversized, Some(rest)) => Rest::Unread(*rest),
                     _ => Rest::Lost,
                 };
                 Response::from_parts(head, Rejoined { start, rest })

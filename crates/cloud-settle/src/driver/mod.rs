@@ -77,8 +77,8 @@ pub(crate) struct Driver<'a, T: Transport> {
     clock: Clock,
     /// When the clock was last read.
     now: Instant,
-    /// What is left of the last answer's body.
-    rest: Option<T::Body>,
+    /// What is left of the last answer's body. Boxed, as a call that waits has none.
+    rest: Option<Box<T::Body>>,
     /// Why the last request got no whole answer.
     trouble: Option<BoxError>,
     last_reason: Option<Reason>,
@@ -177,12 +177,17 @@ impl<'a, T: Transport> Driver<'a, T> {
     /// Tells the hooks and the other calls what the last answer showed.
     fn share(&mut self) {
         let event = self.machine.take_event();
+        // The usual read has nothing to tell.
+        if event.is_none() && !self.machine.is_running() && self.peers.is_idle() {
+            return;
+        }
         if matches!(event, Some(Event::Accepted)) {
             self.notify(Some(Reason::Accepted), self.machine.now());
         }
         self.peers.observe(event, &self.machine, self.now);
     }
 
+    #[cold]
     fn notify(&mut self, reason: Option<Reason>, until: Moment) {
         let progress = self.machine.progress(reason, until);
         trace::progress(&progress, self.last_reason.replace(progress.reason()));

@@ -66,7 +66,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             answer.content = *content.as_ref().unwrap_or(&Content::CutOff);
             self.trouble = content.err();
         }
-        self.rest = (answer.content != Content::Whole).then_some(body);
+        self.rest = (answer.content != Content::Whole).then(|| Box::new(body));
         let now = self.tick();
         self.peers
             .on_answer(&mut self.machine, &answer.head, self.now);
@@ -101,6 +101,7 @@ impl<'a, T: Transport> Driver<'a, T> {
         }
     }
 
+    #[cold]
     fn on_error(&mut self, error: BoxError, is_call: bool) -> Result<Action, Error> {
         // The retry half inside has tried the call, and knows how that ended.
         if is_call

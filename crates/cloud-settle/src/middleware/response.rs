@@ -12,6 +12,7 @@ use crate::driver::{Redirected, Rejoined, Rest};
 struct Landed(Url);
 
 /// Converts the answer to a request for `asked`, and notes its URL for [`landed`].
+#[cold]
 pub(super) fn with_landing(response: reqwest::Response, asked: &Url) -> Response<Body> {
     let (mut response, url) = take_apart(response, asked);
     response.extensions_mut().insert(Landed(url));

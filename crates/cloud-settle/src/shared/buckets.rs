@@ -61,6 +61,28 @@ impl Buckets {
     }
 }
 
+impl Table {
+    #[cold]
+    fn sweep(&mut self, now: Instant) {
+        self.next_sweep = Some(now + IDLE);
+        self.levels
+            .retain(|_, it| it.in_flight > 0 || it.waiting() > 0 || now < it.at + IDLE);
+    }
+
+    #[cold]
+    fn add(&mut self, scope: Scope, bucket: &Bucket, now: Instant) -> Option<&mut Level> {
+        let level = Level {
+            tokens: bucket.size,
+            at: now,
+            taken: 0,
+            in_flight: 0,
+            is_counted: None,
+            queue: Arc::default(),
+        };
+        (self.levels.len() < MAX_ENTRIES).then(|| self.levels.entry(scope).or_insert(level))
+    }
+}
+
 impl Level {
     fn waiting(&self) -> usize {
         Arc::strong_count(&self.queue) - 1
@@ -145,22 +167,12 @@ impl<'a> Meter<'a> {
     fn with_level<T>(self, now: Instant, visit: impl FnOnce(&mut Level) -> T) -> Option<T> {
         let mut table = lock(&self.buckets.0);
         if table.next_sweep <= Some(now) {
-            table.next_sweep = Some(now + IDLE);
-            table
-                .levels
-                .retain(|_, it| it.in_flight > 0 || it.waiting() > 0 || now < it.at + IDLE);
+            table.sweep(now);
         }
-        if table.levels.len() >= MAX_ENTRIES && !table.levels.contains_key(&self.scope) {
-            return None;
-        }
-        let level = table.levels.entry(self.scope).or_insert_with(|| Level {
-            tokens: self.bucket.size,
-            at: now,
-            taken: 0,
-            in_flight: 0,
-            is_counted: None,
-            queue: Arc::default(),
-        });
+        let level = match table.levels.get_mut(&self.scope) {
+            Some(level) => level,
+            None => table.add(self.scope, self.bucket, now)?,
+        };
         level.refill(self.bucket, now);
         Some(visit(level))
     }

@@ -181,6 +181,10 @@ impl<'a> Peers<'a> {
         self.place.as_deref_mut().filter(|place| !place.is_called())
     }
 
+    pub(crate) fn is_idle(&self) -> bool {
+        self.running.is_none()
+    }
+
     pub(crate) fn is_queued(&self) -> bool {
         self.place.as_ref().is_some_and(|place| place.is_behind())
     }
