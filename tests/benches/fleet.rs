@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 fn main() {
     println!(
-        "{:<44}{:>20}{:>20}{:>20}",
+        "{:<44}{:>23}{:>23}{:>23}",
         "", "mean", "worst seed", "shared state off"
     );
     let result = json!({
@@ -53,7 +53,7 @@ fn row(
     let mean = |runs: &[Run]| combine(runs, |sum, it| sum + it / seeds as f64);
     let worst = combine(&ours, f64::max);
     println!(
-        "{title:<44}{:>20}{:>20}{:>20}",
+        "{title:<44}{:>23}{:>23}{:>23}",
         show(mean(&ours)),
         show(worst),
         show(mean(&baseline))

@@ -49,15 +49,15 @@ pub(crate) fn draw(rows: &[(&str, Point)]) -> String {
         ));
     }
     for (name, point) in rows {
-        let (is_ours, x, y) = (
-            name.starts_with("cloud-settle"),
-            x(point.polls),
-            y(point.lag),
-        );
-        let (colour, anchor, dx, dy) = if is_ours {
-            ("mediumblue", "end", -9.0, 9.0)
+        let (x, y) = (x(point.polls), y(point.lag));
+        let is_ours = name.starts_with("cloud-settle");
+        let colour = if is_ours { "mediumblue" } else { "dimgray" };
+        // A label goes to the right, unless another point is in its way.
+        let is_in_the_way = |it: &Point| it.polls > point.polls && (it.lag - point.lag).abs() < 1.0;
+        let (anchor, dx) = if rows.iter().any(|(_, other)| is_in_the_way(other)) {
+            ("end", -9.0)
         } else {
-            ("dimgray", "start", 9.0, -3.0)
+            ("start", 9.0)
         };
         parts.push(format!(
             r#"<circle cx="{x:.0}" cy="{y:.0}" r="5" fill="{colour}"/>"#
@@ -65,7 +65,7 @@ pub(crate) fn draw(rows: &[(&str, Point)]) -> String {
         let style = format!(r#"fill="{colour}" text-anchor="{anchor}""#);
         parts.push(text(
             x + dx,
-            y + dy,
+            y + 4.0,
             &style,
             format_args!("{name}: {:.0}", point.score()),
         ));
