@@ -22,16 +22,23 @@ fn sources(path: &Path) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn a_module_imports_only_from_those_that_are_declared_before_it() {
-    for library in ["cloud-settle-core", "cloud-settle"] {
-        let root = Path::new(CRATES).join(library).join("src");
-        let lib = fs::read_to_string(root.join("lib.rs")).unwrap();
+    for (parent, prefix) in [
+        ("cloud-settle-core/src/lib.rs", "crate::"),
+        ("cloud-settle-core/src/call/mod.rs", "crate::call::"),
+        ("cloud-settle/src/lib.rs", "crate::"),
+    ] {
+        let parent = Path::new(CRATES).join(parent);
+        let (root, lib) = (
+            parent.parent().unwrap(),
+            fs::read_to_string(&parent).unwrap(),
+        );
         let modules: Vec<_> = (lib.lines())
             .filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'))
             .collect();
-        assert!(modules.len() >= 8);
+        assert!(modules.len() >= 7);
         for (index, module) in modules.iter().enumerate() {
             for (file, code) in sources(&root.join(module)) {
-                for path in code.split("crate::").skip(1) {
+                for path in code.split(prefix).skip(1) {
                     let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
                     let imported = path.split(is_gap).next().unwrap();
                     assert!(

@@ -53,7 +53,7 @@ async fn a_damaged_token_is_refused_with_what_is_wrong() {
         );
     }
     assert_eq!(
-        refusal(&text.replacen("cs2", "cs3", 1)),
+        refusal(&text.replacen("cs3", "cs4", 1)),
         TokenError::NewerVersion
     );
     for junk in [

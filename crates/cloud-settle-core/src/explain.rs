@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::call::{Checkpoint, Machine};
+use crate::clouds;
 use crate::http::{Call, Response};
 use crate::model::{Class, Options, Settings, Verdict};
 
@@ -22,8 +22,7 @@ pub fn explain(
     options: &Options,
     response: &Response,
 ) -> Explanation {
-    let machine = Machine::new(call, settings, options, Checkpoint::default(), 0);
-    let cx = machine.context();
+    let cx = clouds::context(call, settings, options);
     let found = cx.classify(&cx.parse_error(response), None);
     Explanation {
         class: found.class,

@@ -19,6 +19,8 @@ mod protocols;
 
 mod clouds;
 
+mod resources;
+
 mod call;
 
 mod token;
@@ -49,7 +51,7 @@ pub use self::{
 pub use self::{
     call::{
         Action, Cause, Checkpoint, Event, Failure, Finished, FollowUp, Hints, Input, InputKind,
-        Machine, Mention, Mentions, Output, Purpose, Request, Source, Target, Wait,
+        Machine, Output, Purpose, Request, Wait,
     },
     classify::ErrorSummary,
     clouds::rules_page,
@@ -57,9 +59,11 @@ pub use self::{
     http::{Buffering, Call, Content, Payload, Response, TransportError},
     model::{
         Bucket, Delays, MarkerSet, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes,
+        times,
     },
     policy::{apply_policy, disable_rule},
     progress::progress,
+    resources::{Mention, Mentions, Refusal, Resources, Source, Target},
     slot::{Outdated, Plan, SlotWriter, open_slot},
     token::{is_unchanged, open_token, seal_token},
 };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{Checkpoint, Phase};
+use crate::call::state::{Checkpoint, Phase};
 use crate::classify::ErrorSummary;
 use crate::http::{MAX_SHOWN_URL, one_line};
 use crate::model::{ErrorKind, Reason, Report, Rounded};

@@ -5,9 +5,11 @@ use std::time::Duration;
 use http::{HeaderMap, Method};
 use url::Url;
 
-use super::{Failure, Mentions};
+use crate::call::event::{Cause, Event, Hints, Purpose};
+use crate::call::failure::Failure;
 use crate::http::{Buffering, Response, TransportError};
 use crate::model::{Bucket, ErrorKind, Moment, Reason, Report, Scope};
+use crate::resources::Refusal;
 
 /// Something that has happened to a call.
 #[derive(Debug)]
@@ -65,28 +67,6 @@ pub enum InputKind {
     },
 }
 
-/// What the driver knows about the cause of a refusal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// No call of this client explains it.
-    Unknown,
-    /// Another call is writing a resource that it names, or has just written one.
-    OwnCall,
-    /// Another call keeps the same parent resource busy.
-    OwnSibling,
-}
-
-/// What other calls have learnt that helps to time this one's polls.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Hints {
-    /// How long operations of this kind have taken.
-    pub expected: Option<Duration>,
-    /// Other calls are waiting for this one's operation to end.
-    pub is_awaited: bool,
-    /// The driver knows of other calls, so it can answer [`Action::Ask`].
-    pub has_peers: bool,
-}
-
 /// What the machine makes of an input.
 #[derive(Debug)]
 pub struct Output {
@@ -104,7 +84,7 @@ pub enum Action {
     /// Sleep, and then report [`InputKind::Wake`].
     Wait(Wait),
     /// Say whether another call explains a refusal, with [`InputKind::Cause`].
-    Ask(Box<Mentions>),
+    Ask(Box<Refusal>),
     /// The call is over.
     Finish(Result<Finished, Box<Failure>>),
 }
@@ -147,21 +127,6 @@ impl std::fmt::Debug for FollowUp {
     }
 }
 
-/// What a request is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// The call itself.
-    Call,
-    /// A poll of the call's operation.
-    Poll,
-    /// A poll of someone else's operation, which blocks the call.
-    Watch,
-    /// A read of the resource, before the call is sent again.
-    Check,
-    /// A read of the resource or of the result, after the call has been accepted.
-    Read,
-}
-
 /// A wait before the next request.
 #[derive(Clone, Copy, Debug)]
 pub struct Wait {
@@ -175,27 +140,6 @@ pub struct Wait {
     pub purpose: Purpose,
     /// The latest time until which the driver may hold it back.
     pub latest: Moment,
-}
-
-/// Something that the last response showed, which matters beyond this call.
-#[derive(Clone, Copy, Debug)]
-pub enum Event {
-    /// The cloud accepted the call.
-    Accepted,
-    /// The call's operation ended.
-    Ended {
-        /// If it ended well, its age when it was last seen running.
-        took: Option<Duration>,
-    },
-    /// The call was refused as busy, and will be sent again.
-    Busy,
-    /// A request hit a rate limit.
-    Throttled {
-        /// The bucket that the cloud says is empty.
-        emptied: Option<(Scope, &'static Bucket)>,
-    },
-    /// The call was refused for another reason.
-    Refused,
 }
 
 /// A call that ends with a response.

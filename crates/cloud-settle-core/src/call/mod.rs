@@ -1,51 +1,33 @@
 //! The state machine for one call. It names no cloud.
 //!
 //! The [`Machine`] is in one [`Phase`] at a time. A phase says which request is next, reads the
-//! response, and returns a [`Transition`](phase::Transition). What outlives a phase belongs to the
-//! [`Timer`](timer::Timer), the [`Retries`](retries::Retries) or the [`History`](history::History).
+//! response, and returns a transition.
 
-mod completion;
-mod ending;
+// Each of these imports only from those above it, which a test checks.
+mod event;
+
+mod state;
+
 mod failure;
-mod goal;
-mod history;
-mod inquiry;
-mod invocation;
 mod io;
-mod machine;
-mod mentions;
-mod phase;
-mod refusal;
-mod resource_id;
-mod retries;
-mod timer;
 
-mod check_target;
-mod confirm;
-mod fetch;
-mod poll;
-mod send;
-mod watch;
+mod decide;
+
+mod phases;
+
+mod machine;
 
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::{
-    confirm::{Confirm, Returns},
-    fetch::Fetch,
-    history::HistoryState,
-    phase::Phase,
-    poll::Poll,
-    retries::{Patience, RetryState, TargetCheck},
-    timer::TimerState,
-    watch::Watch,
+pub(crate) use self::state::{
+    Confirm, Fetch, HistoryState, Patience, Phase, Poll, RetryState, Returns, TargetCheck,
+    TimerState, Watch,
 };
 pub use self::{
+    event::{Cause, Event, Hints, Purpose},
     failure::Failure,
-    io::{
-        Action, Cause, Event, Finished, FollowUp, Hints, Input, InputKind, Output, Purpose,
-        Request, Wait,
-    },
-    machine::{Checkpoint, Machine},
-    mentions::{Mention, Mentions, Source, Target},
+    io::{Action, Finished, FollowUp, Input, InputKind, Output, Request, Wait},
+    machine::Machine,
+    state::Checkpoint,
 };

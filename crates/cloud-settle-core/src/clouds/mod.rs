@@ -19,12 +19,13 @@ use self::retention::Retention;
 pub use self::rules_page::rules_page;
 use crate::classify::Row;
 use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, text::is_under};
-use crate::model::{Bucket, Cloud, Options, Scope, Settings, Status, Verdict, WriteScopes};
+use crate::model::{
+    Bucket, Cloud, Options, Repeat, Scope, Settings, Status, Verdict, WriteScopes, times,
+};
 use crate::protocols::{Access, Context, End, Operation, Protocol, Start, Tables};
 use crate::readiness::Readiness;
 
-/// The patience with an error that says only in words that the cloud is busy. Those can mislead.
-const BUSY_PROSE: Verdict = Verdict::Patient(Duration::from_secs(10 * 60));
+const BUSY_PROSE: Verdict = Verdict::Patient(times::BUSY_PROSE);
 
 /// What a second delivery of a call would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,8 +121,36 @@ fn recognise(protocols: &[&dyn Protocol], cx: &Context<'_>, first: &Response) ->
     protocols.iter().find_map(|it| it.recognise(cx, first))
 }
 
+/// Puts a call together with what is known about its cloud.
+pub(crate) fn context<'a>(
+    call: Call<'a>,
+    settings: &'a Settings,
+    options: &'a Options,
+) -> Context<'a> {
+    let cloud = options.cloud.unwrap_or_else(|| detect(&call, settings));
+    let conventions = conventions(cloud);
+    Context {
+        call,
+        settings,
+        options,
+        cloud,
+        access: access(conventions, &call, options),
+        tables: conventions.tables(),
+    }
+}
+
+/// What a second delivery of a call would do.
+pub(crate) fn idempotence(cx: &Context<'_>) -> Idempotence {
+    match cx.options.repeat {
+        Some(Repeat::Safe) => Idempotence::Safe,
+        _ if cx.access == Access::Query => Idempotence::Safe,
+        _ if cx.call.is_read() && cx.is_write() => Idempotence::Unsafe,
+        _ => conventions(cx.cloud).idempotence(&cx.call),
+    }
+}
+
 /// The cloud of a call that names none.
-pub(crate) fn detect(call: &Call<'_>, settings: &Settings) -> Cloud {
+fn detect(call: &Call<'_>, settings: &Settings) -> Cloud {
     let host = call.host();
     let named = settings.hosts.iter().rev().find(|(name, _)| {
         name.strip_prefix("*.")
@@ -136,7 +165,7 @@ pub(crate) fn detect(call: &Call<'_>, settings: &Settings) -> Cloud {
 }
 
 /// What a call does to its resource.
-pub(crate) fn access(conventions: &dyn Conventions, call: &Call<'_>, options: &Options) -> Access {
+fn access(conventions: &dyn Conventions, call: &Call<'_>, options: &Options) -> Access {
     match *call.method {
         Method::DELETE => Access::Delete,
         _ if options.starts_operation => Access::Write,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::WrittenDuration;
+use super::{WrittenDuration, times};
 
 /// What an error is about, whichever cloud gave it and however it was worded. Branch on this rather
 /// than on each service's codes.
@@ -102,9 +102,9 @@ pub enum Verdict {
 
 impl Verdict {
     /// Retry for five minutes.
-    pub const PATIENT: Self = Self::Patient(Duration::from_secs(5 * 60));
+    pub const PATIENT: Self = Self::Patient(times::PATIENT);
     /// Retry for two minutes. Use it for an error whose usual cause is a mistake.
-    pub const BRIEF: Self = Self::Patient(Duration::from_secs(2 * 60));
+    pub const BRIEF: Self = Self::Patient(times::BRIEF);
 }
 
 impl fmt::Display for Verdict {

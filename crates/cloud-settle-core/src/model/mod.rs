@@ -21,6 +21,7 @@ mod until;
 mod written_rule;
 
 pub(crate) mod schedule;
+pub mod times;
 
 pub use self::{
     class::{Class, Verdict},

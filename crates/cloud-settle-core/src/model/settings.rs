@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use url::{Origin, Url};
 
-use super::{Cloud, Delays, MarkerSet, Meaning, Rule, StateField};
+use super::{Cloud, Delays, MarkerSet, Meaning, Rule, StateField, times};
 
 /// A client's settings.
 #[derive(Clone)]
@@ -61,9 +61,8 @@ impl Settings {
     /// The defaults.
     pub fn new(wall_clock: fn() -> SystemTime) -> Self {
         Self {
-            deadline: Duration::from_secs(30 * 60),
-            // Resource Manager gives a provider 60 s, and then answers for it.
-            attempt_timeout: Duration::from_secs(100),
+            deadline: times::DEADLINE,
+            attempt_timeout: times::ATTEMPT_TIMEOUT,
             max_body: 16 * 1024 * 1024,
             retry_schedule: None,
             poll_schedule: None,

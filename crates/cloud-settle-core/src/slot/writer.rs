@@ -3,18 +3,17 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::model::times;
 use http::StatusCode;
 
 use super::format::{self, ENVELOPE, Record, State, StoredCall};
 use super::{Slot, stored_url};
-use crate::call::{Checkpoint, Failure, Machine};
+use crate::call::Failure;
+use crate::clouds::{self, Idempotence};
 use crate::http::{Call, text::clip};
 use crate::model::{ErrorKind, Options, Repeat, Report, Settings};
 use crate::token::{ResumeToken, fingerprint, unix_micros};
 
-/// A failed call is tried again after this long, and after twice as long each further time.
-const FIRST_RETRY: Duration = Duration::from_secs(10);
-const LONGEST_RETRY: Duration = Duration::from_secs(5 * 60);
 /// More than an error's `Display` shows, so that the text is the same when it is read back.
 const MAX_MESSAGE: usize = 512;
 
@@ -39,19 +38,19 @@ enum Repeatable {
 
 impl SlotWriter {
     pub(super) fn new(call: &Call<'_>, settings: &Settings, options: &Options) -> Self {
-        let machine = Machine::new(*call, settings, options, Checkpoint::default(), 0);
+        let cx = clouds::context(*call, settings, options);
         Self {
             call: StoredCall {
                 fingerprint: fingerprint(call),
                 method: call.method.to_string(),
                 url: stored_url::store(call),
                 failures: 0,
-                is_read: !machine.context().is_write(),
+                is_read: !cx.is_write(),
             },
             repeat: match options.repeat {
-                _ if !machine.context().is_write() => Repeatable::Read,
+                _ if !cx.is_write() => Repeatable::Read,
                 Some(Repeat::Never) => Repeatable::Never,
-                _ if machine.is_safe_to_repeat() => Repeatable::Always,
+                _ if clouds::idempotence(&cx) == Idempotence::Safe => Repeatable::Always,
                 _ => Repeatable::IfNotApplied,
             },
         }
@@ -95,8 +94,10 @@ impl SlotWriter {
         };
         // An operation that cannot be read may stay so, and is given up where a repeat is safe.
         let kept = token.filter(|_| failure.kind == ErrorKind::TimedOut || !may_start_afresh);
-        let back_off = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(self.call.failures));
-        let retry_in = (may_start_afresh || kept.is_some()).then_some(back_off.min(LONGEST_RETRY));
+        let back_off =
+            times::FIRST_SLOT_RETRY.saturating_mul(2_u32.saturating_pow(self.call.failures));
+        let retry_in =
+            (may_start_afresh || kept.is_some()).then_some(back_off.min(times::LONGEST_SLOT_RETRY));
         let failed = format::Failed {
             kind: failure.kind,
             why: failure.why.to_string(),

@@ -97,6 +97,8 @@ pub(super) enum Phase {
     #[serde(skip_serializing)]
     Confirm(String),
     Await(Await),
+    /// Since version 3.
+    Search(String),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -18,14 +18,15 @@ pub(crate) use self::envelope::{Envelope, trimmed};
 pub(crate) use self::fingerprint::fingerprint;
 use self::fingerprint::legacy_fingerprint;
 use self::format::Payload;
-use crate::call::{Checkpoint, Failure, Machine};
+use crate::call::{Checkpoint, Failure};
+use crate::clouds;
 use crate::http::{Call, ProtocolError};
 use crate::model::{ErrorKind, Moment, Options, Settings};
 
-/// Version 2 only adds to version 1, so one set of structs reads both.
+/// Each version only adds to the one before, so one set of structs reads them all.
 const ENVELOPE: Envelope = Envelope {
     prefix: "cs",
-    version: 2,
+    version: 3,
 };
 /// Two machines that keep their clocks set can differ by this much.
 const CLOCK_TOLERANCE_MICROS: u64 = 1_000_000;
@@ -182,7 +183,13 @@ pub fn open_token(
     // But an idempotency key may then be of any age.
     let is_behind = made_at.saturating_sub(unix_micros(settings)) > CLOCK_TOLERANCE_MICROS;
     checkpoint.retries.is_doubt_undated |= is_behind && checkpoint.retries.in_doubt_since.is_some();
-    match Machine::new(*call, settings, options, checkpoint.clone(), 0).follow_up() {
+    let next = checkpoint
+        .phase
+        .follow_up(&clouds::context(*call, settings, options));
+    match next
+        .map(|(_, link)| link.url(call, &settings.trusted))
+        .transpose()
+    {
         Err(ProtocolError::ForeignOrigin) => Err(TokenError::ForeignOrigin),
         Err(_) => Err(TokenError::Edited),
         Ok(_) => Ok(checkpoint),

@@ -37,6 +37,7 @@ pub(super) fn store(phase: &Phase) -> format::Phase {
                 format::Retained { purge_at }
             }),
         }),
+        Phase::Search(page) => format::Phase::Search(text(page)),
     }
 }
 
@@ -57,6 +58,14 @@ pub(super) fn restore(phase: format::Phase, call: &Call<'_>) -> Option<Phase> {
             Link::from_stored(resource),
             Returns::Read,
         ))),
+        format::Phase::Search(page) => Phase::Search(Box::new(Link::from_stored(page))),
+        // Version 2 stored a search as a wait on another path than the delete's own.
+        format::Phase::Await(stored)
+            if call.is_delete()
+                && !Link::from_stored(stored.resource.clone()).has_path_of(call) =>
+        {
+            Phase::Search(Box::new(Link::from_stored(stored.resource)))
+        }
         format::Phase::Await(stored) => Phase::Confirm(Box::new(Confirm {
             resource: Link::from_stored(stored.resource),
             returns: match stored.returns {

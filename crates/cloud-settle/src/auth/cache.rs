@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, WeakShared};
 use http::HeaderValue;
@@ -10,11 +11,6 @@ use tokio::time::{Instant, timeout};
 
 use super::Token;
 use crate::transport_error::NotSent;
-
-/// A token is renewed this long before its end, or halfway through its life if that is later.
-const MARGIN: Duration = Duration::from_secs(5 * 60);
-/// How long a token that still works is used after a failure to renew it.
-const RENEWAL_BACKOFF: Duration = Duration::from_secs(30);
 
 type Fetch<T> = BoxFuture<'static, Result<T, NotSent>>;
 
@@ -79,7 +75,7 @@ impl Cache {
         match (fetched, &mut state.token) {
             (Ok(new), slot) => Ok(slot.insert(new).header.clone()),
             (Err(_), Some(old)) if now < old.expires_at => {
-                old.renew_at = old.expires_at.min(now + RENEWAL_BACKOFF);
+                old.renew_at = old.expires_at.min(now + times::RENEWAL_BACKOFF);
                 Ok(old.header.clone())
             }
             (Err(error), _) => Err(error),
@@ -96,7 +92,7 @@ impl Cached {
         let expires_at = Instant::now() + token.lifetime();
         Ok(Self {
             header: token.header()?,
-            renew_at: expires_at - MARGIN.min(token.lifetime() / 2),
+            renew_at: expires_at - times::RENEWAL_MARGIN.min(token.lifetime() / 2),
             expires_at,
         })
     }

@@ -3,13 +3,10 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use cloud_settle_core::times;
 use http::HeaderValue;
 
 use crate::transport_error::NotSent;
-
-/// Sources that cache, such as the clouds' CLIs, renew a token a few minutes before its end.
-const UNKNOWN_LIFETIME: Duration = Duration::from_secs(2 * 60);
-const LONGEST_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// An access token, and how long it lasts.
 ///
@@ -35,13 +32,13 @@ impl Token {
     pub fn new(secret: impl Into<String>) -> Self {
         Self {
             secret: secret.into(),
-            lifetime: UNKNOWN_LIFETIME,
+            lifetime: times::UNKNOWN_TOKEN_LIFE,
         }
     }
 
     /// Says how long the token lasts, from when the source returns it.
     pub fn expires_in(mut self, lifetime: Duration) -> Self {
-        self.lifetime = lifetime.min(LONGEST_LIFETIME);
+        self.lifetime = lifetime.min(times::LONGEST_TOKEN_LIFE);
         self
     }
 

@@ -149,7 +149,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             input = match self.handle(input) {
                 Action::Send(ref mut request) => self.send(request).await?,
                 Action::Wait(wait) => self.wait(wait).await,
-                Action::Ask(mentions) => Box::pin(self.find_cause(mentions)).await,
+                Action::Ask(refusal) => Box::pin(self.find_cause(refusal)).await,
                 Action::Finish(ending) => return self.finish(ending),
             };
         }

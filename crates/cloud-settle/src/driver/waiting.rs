@@ -1,16 +1,13 @@
 //! The waits between requests: the call's own, and those that other calls cause.
 
-use std::time::Duration;
-
-use cloud_settle_core::{Cause, InputKind, Mentions, Purpose, Reason, Request, Wait};
+use cloud_settle_core::times;
+use cloud_settle_core::{Cause, InputKind, Purpose, Reason, Refusal, Request, Wait};
 use tokio::task::yield_now;
 use tokio::time::{sleep_until, timeout_at};
 
 use super::{Driver, Transport};
 use crate::shared::{Hold, Next, Turn};
 
-/// A no-wait call can always come back, so only this bounds how long a rate limit holds it.
-const LONGEST_RESERVATION: Duration = Duration::from_secs(24 * 60 * 60);
 /// How often a call that is about to fail lets other tasks start theirs.
 const MAX_YIELDS: usize = 64;
 
@@ -46,7 +43,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             }
         }
         let left = match self.per_call.options.no_wait {
-            true => LONGEST_RESERVATION,
+            true => times::LONGEST_RESERVATION,
             false => request.latest - self.moment,
         };
         let hold = self.peers.as_mut()?.pacer.admit(request, left, self.now)?;
@@ -54,14 +51,18 @@ impl<'a, T: Transport> Driver<'a, T> {
     }
 
     /// Says whether another call explains a refusal.
-    pub(super) async fn find_cause(&mut self, mentions: Box<Mentions>) -> InputKind {
-        let (sent_at, mut seen) = (self.clock.instant(mentions.sent_at), None);
+    pub(super) async fn find_cause(&mut self, refusal: Box<Refusal>) -> InputKind {
+        let mentions = self.machine.resources().mentions(*refusal);
+        let (sent_at, mut seen) = (self.clock.instant(mentions.refusal.sent_at), None);
         for _ in 0..MAX_YIELDS {
             let Some(writer) = self.peers.as_mut().and_then(|it| it.writer.as_mut()) else {
                 break;
             };
             let (cause, count) = writer.find_cause(&mentions, sent_at, self.now);
-            if cause != Cause::Unknown || !mentions.is_final || seen.replace(count) == Some(count) {
+            if cause != Cause::Unknown
+                || !mentions.refusal.is_final
+                || seen.replace(count) == Some(count)
+            {
                 return InputKind::Cause(cause);
             }
             // A call that was started together with this one may not have been polled yet.

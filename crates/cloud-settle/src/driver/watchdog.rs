@@ -3,16 +3,13 @@
 use std::future::{pending, poll_fn};
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Action, ErrorKind, Input, InputKind, Progress};
 use tokio::time::{Instant, sleep};
 use tracing::Span;
 
 use super::{Delivery, Driver, Stage, Transport, trace};
-
-/// The time between two lines about one long wait.
-const HEARTBEAT: Duration = Duration::from_secs(3 * 60);
 
 /// What a call is waiting for, where a timer outside the call's loop can read it.
 #[derive(Default)]
@@ -26,7 +23,7 @@ impl Heartbeat {
 
     async fn log_forever(&self, began: Instant) {
         loop {
-            sleep(HEARTBEAT).await;
+            sleep(times::HEARTBEAT).await;
             let (operation, status) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner);
             trace::still_waiting(began.elapsed(), operation.as_deref(), status);
         }

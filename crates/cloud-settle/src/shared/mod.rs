@@ -48,7 +48,7 @@ impl Shared {
         seed: u64,
         now: Instant,
     ) -> Peers<'_> {
-        let (jitter, scopes) = (Jitter::new(seed), machine.write_scopes());
+        let (jitter, scopes) = (Jitter::new(seed), machine.resources().write_scopes());
         Peers {
             pacer: Pacer::new(&self.limiters, machine.call().headers, jitter),
             writer: scopes.map(|it| {

@@ -1,43 +1,30 @@
 //! The machine: it passes each input to the present phase, and turns the transition into an action.
 
+mod ending;
 mod next;
 
 use std::fmt;
 use std::time::Duration;
 
-use super::ending;
-use super::history::History;
-use super::inquiry::Inquiry;
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::retries::Retries;
-use super::timer::{Delay, Timer};
-use super::{
-    Action, HistoryState, Input, InputKind, Output, Phase, RetryState, Target, TimerState,
-    mentions, send,
+use crate::call::io::{Action, Input, InputKind, Output};
+use crate::call::phases::send;
+use crate::call::state::{
+    Checkpoint, Delay, History, HistoryState, Invocation, Phase, Retries, RetryState, Timer,
+    Transition, Unexplained,
 };
 use crate::classify::ErrorSummary;
 use crate::clouds::{self, Idempotence};
 use crate::http::{Call, Content, Payload, RequestIds, Response, TransportError};
-use crate::model::{Caveat, Cloud, Moment, Options, Reason, Scope, Settings, WriteScopes};
+use crate::model::{Caveat, Moment, Options, Reason, Scope, Settings};
 use crate::protocols::Context;
+use crate::resources::{self, Resources};
 
 /// Follows one invocation of one call.
 pub struct Machine<'a> {
     phase: Phase,
     call: Invocation<'a>,
     /// The refusal that the driver has been asked about.
-    inquiry: Option<Box<Inquiry>>,
-}
-
-/// Where a call stands. Another [`Machine`] can carry on from it.
-#[derive(Clone, Debug, Default)]
-pub struct Checkpoint {
-    pub(crate) now: Moment,
-    pub(crate) phase: Phase,
-    pub(crate) timer: TimerState,
-    pub(crate) retries: RetryState,
-    pub(crate) history: HistoryState,
+    unexplained: Option<Box<Unexplained>>,
 }
 
 impl<'a> Machine<'a> {
@@ -50,25 +37,16 @@ impl<'a> Machine<'a> {
         from: Checkpoint,
         seed: u64,
     ) -> Self {
-        let cloud = (options.cloud).unwrap_or_else(|| clouds::detect(&call, settings));
-        let conventions = clouds::conventions(cloud);
+        let cx = clouds::context(call, settings, options);
         let is_overdue = (options.total_deadline).is_some_and(|it| from.now >= Moment::START + it);
         // An operation that is overdue is still polled, but an overdue write is not sent.
         let deadline = match is_overdue && !from.phase.is_accepted() {
             true => Duration::ZERO,
             false => options.deadline.unwrap_or(settings.deadline),
         };
-        let cx = Context {
-            call,
-            settings,
-            options,
-            cloud,
-            access: clouds::access(conventions, &call, options),
-            tables: conventions.tables(),
-        };
         let call = Invocation {
             cx,
-            conventions,
+            conventions: clouds::conventions(cx.cloud),
             timer: Timer::new(from.timer, settings, from.now, deadline, seed),
             retries: Retries::new(from.retries),
             history: History::new(from.history, &call),
@@ -78,7 +56,7 @@ impl<'a> Machine<'a> {
         Self {
             phase: from.phase,
             call,
-            inquiry: None,
+            unexplained: None,
         }
     }
 
@@ -100,7 +78,7 @@ impl<'a> Machine<'a> {
             }
             InputKind::Postpone(delay) => Some(Transition::Stay(Delay(delay, Reason::Paced))),
             InputKind::Cause(cause) => {
-                (self.inquiry.take()).map(|it| it.close(&mut self.call, cause))
+                (self.unexplained.take()).map(|it| it.on_answer(&mut self.call, cause))
             }
             InputKind::Suspend(wait) => {
                 let action = ending::pending(&self.phase, &mut self.call, wait);
@@ -138,8 +116,8 @@ impl<'a> Machine<'a> {
             Some(transition) => self.apply(transition),
             None => self.next_action(),
         };
-        // The answer to a question may change what the response means.
-        let event = self.call.event.take_if(|_| self.inquiry.is_none());
+        // The event is kept back until the driver has said whether another call explains the refusal.
+        let event = self.call.event.take_if(|_| self.unexplained.is_none());
         Output { action, event }
     }
 
@@ -158,24 +136,15 @@ impl<'a> Machine<'a> {
         self.call.timer.deadline()
     }
 
-    /// What the call has in common with other writes, if it is a write.
-    pub fn write_scopes(&self) -> Option<WriteScopes> {
-        let Invocation {
-            cx, conventions, ..
-        } = &self.call;
-        cx.is_write().then(|| conventions.write_scopes(&cx.call))
+    /// The resources that the call has to do with.
+    pub fn resources(&self) -> Resources<'a> {
+        Resources::new(self.call.cx)
     }
 
-    /// The resource that the call changes, if it is a write to a cloud.
-    pub fn target(&self) -> Option<Target> {
-        let cx = &self.call.cx;
-        (cx.is_write() && cx.cloud != Cloud::Http).then(|| mentions::target(cx))?
-    }
-
-    /// The key by which [`Mentions`](super::Mentions) would name the operation that is polled.
+    /// The key by which an error would name the operation that is polled.
     pub fn operation_key(&self) -> Option<Scope> {
-        let (_, link) = self.phase.follow_up(&self.call)?;
-        mentions::operation_key(link.resource_path(self.call()).path)
+        let (_, link) = self.phase.follow_up(&self.call.cx)?;
+        resources::operation_key(link.resource_path(self.call()).path)
     }
 
     /// Where the call stands now.
@@ -201,7 +170,7 @@ impl<'a> Machine<'a> {
 
     /// The URL of the operation that is being followed, or else of the last one.
     pub fn operation(&self) -> Option<Box<str>> {
-        self.phase.operation(&self.call)
+        self.call.operation(&self.phase)
     }
 
     /// The last error of the call itself, even if a later attempt has worked.
@@ -267,9 +236,13 @@ impl<'a> Machine<'a> {
                 self.phase = phase;
                 delay
             }
-            Transition::Ask(inquiry, mentions) => {
-                self.inquiry = Some(inquiry);
-                return Action::Ask(mentions);
+            Transition::Ask(unexplained, refusal) => {
+                self.unexplained = Some(unexplained);
+                return Action::Ask(refusal);
+            }
+            Transition::OutOfTime => {
+                let transition = ending::out_of_time(&self.phase, &mut self.call);
+                return self.apply(transition);
             }
             Transition::End(ending) => return ending::finish(&self.phase, &mut self.call, ending),
         };

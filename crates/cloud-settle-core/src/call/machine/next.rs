@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::Machine;
-use crate::call::phase::Transition;
-use crate::call::{Action, FollowUp, Phase, Request, Wait, ending, refusal, send};
+use crate::call::io::{Action, FollowUp, Request, Wait};
+use crate::call::phases::send;
+use crate::call::state::{Phase, Transition};
 use crate::clouds::Idempotence;
 use crate::http::{Buffering, Payload, ProtocolError};
 use crate::model::{Class, Mode, Moment, Reason, Repeat};
@@ -36,8 +37,7 @@ impl Machine<'_> {
             let why = "the write may have been sent, and it is not safe to send it again";
             self.apply(Transition::unknown(why))
         } else if is_late && (!no_wait || timer.allowance().is_zero()) {
-            let transition = ending::out_of_time(&self.phase, &mut self.call);
-            self.apply(transition)
+            self.apply(Transition::OutOfTime)
         } else if self.has_key_expired_by(until) {
             let why = "the cloud may have forgotten the idempotency key, so it is not sent again";
             self.apply(Transition::unknown(why))
@@ -66,7 +66,7 @@ impl Machine<'_> {
 
     pub(super) fn stop_watching(&mut self) {
         if matches!(self.phase, Phase::Watch(_)) {
-            self.phase = refusal::resend_phase(&self.call);
+            self.phase = self.call.resend_phase();
         }
     }
 
@@ -125,9 +125,9 @@ impl Machine<'_> {
     }
 
     /// The next request, unless that is the call itself.
-    pub(crate) fn follow_up(&self) -> Result<Option<Box<FollowUp>>, ProtocolError> {
+    fn follow_up(&self) -> Result<Option<Box<FollowUp>>, ProtocolError> {
         let Context { call, settings, .. } = &self.call.cx;
-        let Some((method, link)) = self.phase.follow_up(&self.call) else {
+        let Some((method, link)) = self.phase.follow_up(&self.call.cx) else {
             return Ok(None);
         };
         let (url, mut headers) = (link.url(call, &settings.trusted)?, call.poll_headers());

@@ -11,8 +11,8 @@ mod scopes;
 mod states;
 
 use std::sync::LazyLock;
-use std::time::Duration;
 
+use crate::model::times;
 use http::{HeaderName, Method, StatusCode};
 
 pub(super) use self::envelope::parse_error;
@@ -25,9 +25,6 @@ use crate::protocols::azure::{
     DevOps, Graph, Location, Monitor, Resource, StorageCopy, is_graph, link,
 };
 use crate::protocols::{Access, Context, Operation, Protocol, Tables};
-
-/// The least time for which a service remembers a repeatable request.
-const KEY_LIFE: Duration = Duration::from_secs(5 * 60);
 
 const PROTOCOLS: &[&dyn Protocol] = &[
     &Monitor::AsyncOperation,
@@ -113,7 +110,7 @@ impl Conventions for Azure {
     fn idempotence(&self, call: &Call<'_>) -> Idempotence {
         match Idempotence::of_method(call.method) {
             Idempotence::Safe if !adds_or_takes_one(call) => Idempotence::Safe,
-            _ if is_repeatable(call) => Idempotence::Keyed(KEY_LIFE),
+            _ if is_repeatable(call) => Idempotence::Keyed(times::HEADER_KEY_LIFE),
             _ => Idempotence::Unsafe,
         }
     }

@@ -3,8 +3,8 @@
 mod rules;
 
 use std::sync::LazyLock;
-use std::time::Duration;
 
+use crate::model::times;
 use http::{HeaderName, StatusCode};
 
 pub(super) use self::rules::{first, last};
@@ -12,9 +12,6 @@ use super::{Conventions, Idempotence, azure};
 use crate::http::Call;
 use crate::protocols::{Protocol, Tables, location::Location};
 use crate::readiness::TypeInfo;
-
-/// Nothing says how long a server keeps an idempotency key, so this is the least that a cloud does.
-const KEY_LIFE: Duration = Duration::from_secs(5 * 60);
 
 static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-request-id")];
 
@@ -47,7 +44,7 @@ impl Conventions for Plain {
     fn idempotence(&self, call: &Call<'_>) -> Idempotence {
         let has_key = call.has_header("idempotency-key") || azure::is_repeatable(call);
         match Idempotence::of_method(call.method) {
-            Idempotence::Unsafe if has_key => Idempotence::Keyed(KEY_LIFE),
+            Idempotence::Unsafe if has_key => Idempotence::Keyed(times::HEADER_KEY_LIFE),
             by_method => by_method,
         }
     }

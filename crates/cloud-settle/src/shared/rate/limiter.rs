@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Bucket, Scope};
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
@@ -13,9 +14,6 @@ use tokio::time::{Instant, sleep};
 
 use super::level::{Level, Token};
 use crate::shared::{MAX_ENTRIES, lock};
-
-/// Any bucket is full again after this, so there is nothing to remember about it.
-const IDLE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(in crate::shared) struct Limiters {
@@ -122,7 +120,10 @@ impl Limiter<'_> {
 
     fn with_entry<T>(self, now: Instant, visit: impl FnOnce(&mut Entry) -> T) -> Option<T> {
         let mut table = lock(&self.limiters.table);
-        if table.swept_at.is_none_or(|at| now >= at + IDLE) {
+        if table
+            .swept_at
+            .is_none_or(|at| now >= at + times::LIMITER_IDLE)
+        {
             table.sweep(now);
         }
         let entry = match table.entries.get_mut(&self.key) {
@@ -137,7 +138,11 @@ impl Limiter<'_> {
 impl Table {
     #[cold]
     fn sweep(&mut self, now: Instant) {
-        if let Some(since) = self.swept_at.replace(now).and(now.checked_sub(IDLE)) {
+        if let Some(since) = self
+            .swept_at
+            .replace(now)
+            .and(now.checked_sub(times::LIMITER_IDLE))
+        {
             (self.entries).retain(|_, it| it.waiting() > 0 || !it.level.is_idle_since(since));
         }
     }

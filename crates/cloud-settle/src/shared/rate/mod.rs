@@ -9,6 +9,7 @@ mod limiter;
 
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Bucket, Event, Purpose, Request, Scope};
 use http::HeaderMap;
 use http::response::Parts;
@@ -18,9 +19,6 @@ use self::level::{Level, Token};
 pub(super) use self::limiter::Limiters;
 use self::limiter::{Lane, Limiter, Principal};
 use super::Jitter;
-
-/// The longest that a limit of unknown size holds a request, as the longest back-off does.
-const LONGEST_GUESS: Duration = Duration::from_secs(60);
 
 /// One call's use of the rate limits.
 pub(crate) struct Pacer<'a> {
@@ -67,7 +65,7 @@ impl<'a> Pacer<'a> {
         now: Instant,
     ) -> Option<Hold<'a>> {
         if let Some(scope) = request.throttled_by.filter(|_| self.passed.is_none()) {
-            let longest = LONGEST_GUESS.min(left / 4);
+            let longest = times::LONGEST_GUESS.min(left / 4);
             if let Some(hold) = self.draw(self.limiter(scope, None), request, longest, now) {
                 return Some(hold);
             }

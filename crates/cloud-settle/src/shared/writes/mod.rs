@@ -15,6 +15,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Action, Cause, Event, Machine, Mentions, Payload, Purpose, Reason, Scope};
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -26,10 +27,6 @@ use self::turn::CallId;
 pub(crate) use self::turn::{Next, Turn};
 use self::write::{Activity, Write};
 use super::{Jitter, lock};
-
-/// How late a no-wait call may come back before it is taken to have been abandoned.
-const LEASE: Duration = Duration::from_secs(60);
-const LONGEST_LEASE: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Default)]
 pub(super) struct Writes {
@@ -72,7 +69,7 @@ impl Writes {
             }
             _ => None,
         };
-        let entry = machine.target().map(|target| Entry {
+        let entry = machine.resources().target().map(|target| Entry {
             target,
             parent,
             label: call.to_string().into(),
@@ -137,9 +134,9 @@ impl Tables {
         if write.activity == Activity::Sending {
             write.set_activity(self, Activity::Idle, now);
         }
-        let back_at = now + wait.min(LONGEST_LEASE);
+        let back_at = now + wait.min(times::LONGEST_LEASE);
         let write = self.set_absence(write, Some(back_at), now);
-        if let Some(mut replaced) = self.leases.insert(key, write, back_at + LEASE) {
+        if let Some(mut replaced) = self.leases.insert(key, write, back_at + times::LEASE) {
             self.remove(&mut replaced, false, now);
         }
     }

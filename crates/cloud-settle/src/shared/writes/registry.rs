@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Scope, Target};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::turn::CallId;
 
-/// How long after a write its effect may still be spreading through the cloud.
-pub(super) const RECENT: Duration = Duration::from_secs(30);
 /// The most finished writes that are remembered.
 const MAX_FINISHED: usize = 256;
 /// The most calls that one key gives.
@@ -102,7 +100,7 @@ impl Registry {
             self.remove(id);
         }
         while let Some(&(at, oldest)) = self.finished.front()
-            && (self.finished.len() > MAX_FINISHED || at + RECENT < now)
+            && (self.finished.len() > MAX_FINISHED || at + times::RECENT < now)
         {
             self.finished.pop_front();
             self.remove(oldest);

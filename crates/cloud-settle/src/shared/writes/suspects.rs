@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Mention, Mentions, Source};
 use tokio::time::Instant;
 
-use super::registry::{Entry, RECENT, Registry, State};
+use super::registry::{Entry, Registry, State};
 use super::turn::CallId;
 
 /// The calls that write what a refusal names.
@@ -78,7 +79,7 @@ impl Search<'_> {
     fn add_earlier_write_of_target(&mut self) {
         let Some(own) = self
             .own
-            .filter(|it| !self.mentions.is_busy || it.parent.is_none())
+            .filter(|it| !self.mentions.refusal.is_busy || it.parent.is_none())
         else {
             return;
         };
@@ -128,9 +129,10 @@ impl Search<'_> {
         match entry.state {
             State::Succeeded(at) => {
                 // An operation is not run again on so little evidence.
-                let may_lag = self.mentions.is_immediate && source != Source::ParentOfDelete;
+                let may_lag =
+                    self.mentions.refusal.is_immediate && source != Source::ParentOfDelete;
                 self.found.has_recent |=
-                    at > self.sent_at || (may_lag && at + RECENT >= self.sent_at);
+                    at > self.sent_at || (may_lag && at + times::RECENT >= self.sent_at);
             }
             State::Pending | State::Refused if source == Source::ParentOfDelete => {}
             _ if self.dependents.contains(&id) => self.found.has_cycle = true,

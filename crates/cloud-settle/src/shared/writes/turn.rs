@@ -4,9 +4,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// How long a write that is clearly blocked by another of ours waits before it tries anyway.
-pub(super) const LONGEST_CHECK: Duration = Duration::from_secs(20 * 60);
-
 /// Identifies one write. A later one has a greater id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct CallId(pub(super) u64);

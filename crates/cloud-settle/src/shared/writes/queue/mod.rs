@@ -10,6 +10,7 @@ mod timing;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
@@ -17,10 +18,6 @@ use self::roster::Roster;
 use super::turn::{CallId, Next};
 
 const SECOND: Duration = Duration::from_secs(1);
-/// The longest that the queue stands still for one call's back-off or absence.
-const PAUSE: Duration = Duration::from_secs(15);
-/// How late a no-wait call may come back and still be the head.
-const GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct Queue {
     roster: Roster,
@@ -95,7 +92,9 @@ impl Queue {
             }) if knows_blocker => self.head = Some(head),
             Some(_) => {
                 let (count, _) = self.backoff;
-                let pause = PAUSE.min(SECOND * (1 << count.min(4))).min(next.due - now);
+                let pause = times::QUEUE_PAUSE
+                    .min(SECOND * (1 << count.min(4)))
+                    .min(next.due - now);
                 self.backoff = (count.saturating_add(1), now + pause);
                 self.leave(id, now);
             }
@@ -146,7 +145,9 @@ impl Queue {
     /// Chooses a head, unless there is one that is present or will be back in time.
     fn elect(&mut self, now: Instant) {
         let is_full = self.limit.is_some_and(|limit| self.running >= limit);
-        let is_near = |back_at| now < back_at + GRACE && (is_full || back_at <= now + PAUSE);
+        let is_near = |back_at| {
+            now < back_at + times::QUEUE_GRACE && (is_full || back_at <= now + times::QUEUE_PAUSE)
+        };
         let head = self.head.as_ref().and_then(|head| self.roster.get(head.id));
         if head.is_none_or(|it| it.back_at.is_some_and(|at| !is_near(at))) {
             self.head = self.roster.first(is_near).map(|id| Head {

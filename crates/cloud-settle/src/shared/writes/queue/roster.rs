@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::shared::writes::turn::{CallId, Next};
 
-/// A call whose deadline is nearer than this goes ahead of those that have more time.
-const HORIZON: Duration = Duration::from_secs(30 * 60);
 /// Bounds the work of finding a call's position.
 const MAX_COUNTED: usize = 512;
 /// Bounds the work of finding a no-wait call that is about to come back.
@@ -60,7 +59,8 @@ impl Roster {
         is_last: bool,
         now: Instant,
     ) {
-        let mut rank = (now + HORIZON).min(next.latest.unwrap_or(now + HORIZON));
+        let mut rank =
+            (now + times::QUEUE_HORIZON).min(next.latest.unwrap_or(now + times::QUEUE_HORIZON));
         if let Some((last, _)) = self
             .present
             .last()

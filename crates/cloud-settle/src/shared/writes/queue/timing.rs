@@ -2,20 +2,15 @@
 
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use tokio::time::Instant;
 
-use super::{GRACE, Head, PAUSE, Queue, SECOND};
+use super::{Head, Queue, SECOND};
 use crate::shared::Jitter;
-use crate::shared::writes::turn::{CallId, LONGEST_CHECK, Next, Turn};
+use crate::shared::writes::turn::{CallId, Next, Turn};
 
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-/// How long the queue believes that operations of ours leave no room.
-const PROBE: Duration = Duration::from_secs(2 * 60);
-/// Within this, each operation of ours that others wait for has been polled.
-const RECOUNT: Duration = Duration::from_secs(6);
-/// An estimate that is further off than this is too likely to be wrong.
-const LONGEST_ABSENCE: Duration = Duration::from_secs(10 * 60);
 
 impl Queue {
     /// When a member may make its next request. If its refusal named an operation of ours, it
@@ -44,16 +39,16 @@ impl Queue {
         };
         // A call that must wait for long does so outside the queue.
         let is_idle_head = is_head && turn == Turn::OnSchedule && self.limit.is_none();
-        if next.not_before > now + PAUSE
-            || (is_idle_head && !next.is_watch && next.due > now + PAUSE)
+        if next.not_before > now + times::QUEUE_PAUSE
+            || (is_idle_head && !next.is_watch && next.due > now + times::QUEUE_PAUSE)
         {
             self.leave(id, now);
             return Turn::OnSchedule;
         }
         let patience = match self.running {
             0 => MINUTE,
-            _ if is_behind_ours => LONGEST_CHECK,
-            _ => PROBE,
+            _ if is_behind_ours => times::LONGEST_CHECK,
+            _ => times::QUEUE_PROBE,
         };
         let turn = match turn {
             Turn::Later(at) => self.check_for_stall(id, at, patience, next, jitter, now),
@@ -75,11 +70,13 @@ impl Queue {
         let (at, then) = match self.limit {
             Some(limit) if self.running < limit => (self.backoff.1, Turn::Now),
             // The end of an operation of ours is the signal, so the head need hardly try.
-            Some(_) if was_refused && !next.is_watch => (since + PAUSE, Turn::OnSchedule),
+            Some(_) if was_refused && !next.is_watch => {
+                (since + times::QUEUE_PAUSE, Turn::OnSchedule)
+            }
             _ if was_refused => (now, Turn::OnSchedule),
-            Some(limit) if self.running == limit => (since + PROBE, Turn::Now),
+            Some(limit) if self.running == limit => (since + times::QUEUE_PROBE, Turn::Now),
             // Either the limit is too low, or an operation has ended and has not been seen to.
-            Some(_) => (since + RECOUNT, Turn::Now),
+            Some(_) => (since + times::QUEUE_RECOUNT, Turn::Now),
             None if self.accepted > 0 => (now, Turn::Now),
             None => (self.backoff.1, Turn::OnSchedule),
         };
@@ -124,22 +121,22 @@ impl Queue {
     /// The time until a member's turn, if each operation takes as long as the last.
     fn estimate(&self, id: CallId, now: Instant) -> Duration {
         let age = now - self.moved_at;
-        let each = self.took.unwrap_or(age).max(RECOUNT);
+        let each = self.took.unwrap_or(age).max(times::QUEUE_RECOUNT);
         let left = each
             .checked_sub(age)
             .unwrap_or_default()
-            .max((age / 16).clamp(2 * SECOND, PAUSE));
+            .max((age / 16).clamp(2 * SECOND, times::QUEUE_PAUSE));
         if self.head.as_ref().is_some_and(|it| it.id == id) {
             // To be late is worse than to be early, now that the others wait for this call.
             return (left * 2 / 3).clamp(2 * SECOND, MINUTE);
         }
         let rounds = self.roster.position(id).max(1) as u32 / self.limit.unwrap_or(1);
-        (left + each.saturating_mul(rounds).mul_f64(0.9)).min(LONGEST_ABSENCE)
+        (left + each.saturating_mul(rounds).mul_f64(0.9)).min(times::LONGEST_ESTIMATE)
     }
 
     /// When the member that would take over from an absent head must look whether it has come.
     fn next_election(&mut self, id: CallId) -> Option<Instant> {
         let back_at = self.roster.get(self.head.as_ref()?.id)?.back_at?;
-        (self.roster.first_present() == Some(id)).then_some(back_at + GRACE)
+        (self.roster.first_present() == Some(id)).then_some(back_at + times::QUEUE_GRACE)
     }
 }

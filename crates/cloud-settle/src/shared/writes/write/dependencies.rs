@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
+use cloud_settle_core::times;
 use cloud_settle_core::{Cause, Mentions};
 use tokio::time::Instant;
 
 use super::{Hold, Write};
 use crate::shared::writes::registry::State;
-use crate::shared::writes::turn::{LONGEST_CHECK, Next, Turn};
+use crate::shared::writes::turn::{Next, Turn};
 use crate::shared::writes::{Tables, suspects};
 
 const MINUTE: Duration = Duration::from_secs(60);
-/// How long a write waits for another before it tries again anyway, if the cloud has only said
-/// that it is busy. This doubles each time.
-const FIRST_CHECK: Duration = Duration::from_secs(2 * 60);
 /// How many more attempts a write gets when the call that it needs is waiting for it. They last
 /// long enough for that call to try again.
 const ATTEMPTS_IN_CYCLE: u8 = 7;
@@ -36,11 +34,13 @@ impl Write {
             for blocker in found.blockers {
                 tables.registry.wait_for(self.id, blocker, self.signal());
             }
-            let is_presumed =
-                mentions.is_busy && !mentions.is_final && !found.is_named && !found.names_sibling;
+            let is_presumed = mentions.refusal.is_busy
+                && !mentions.refusal.is_final
+                && !found.is_named
+                && !found.names_sibling;
             let check_after = match is_presumed {
-                true => LONGEST_CHECK.min(FIRST_CHECK * (1 << self.checks.min(4))),
-                false => LONGEST_CHECK,
+                true => times::LONGEST_CHECK.min(times::FIRST_CHECK * (1 << self.checks.min(4))),
+                false => times::LONGEST_CHECK,
             };
             let check_after = self.jitter.lengthen(check_after);
             self.hold = Hold::Calls {
@@ -52,8 +52,9 @@ impl Write {
         }
 
         // An operation is not run again merely because a sibling ran beside it.
-        let may_be_sibling =
-            mentions.is_busy || found.names_sibling || (mentions.is_final && mentions.is_immediate);
+        let may_be_sibling = mentions.refusal.is_busy
+            || found.names_sibling
+            || (mentions.refusal.is_final && mentions.refusal.is_immediate);
         let parent = tables.parents.get(self.parent).filter(|_| may_be_sibling);
         let overlaps = |(id, at)| id != self.id && at > sent_at;
         if parent.is_some_and(|it| it.running > 0 || it.last_change.is_some_and(overlaps)) {
@@ -67,7 +68,7 @@ impl Write {
             return Cause::Unknown;
         }
         self.excuses += u8::from(is_excused);
-        if mentions.is_busy || may_have_lost_a_race {
+        if mentions.refusal.is_busy || may_have_lost_a_race {
             return Cause::OwnSibling;
         }
         self.release(tables, now);

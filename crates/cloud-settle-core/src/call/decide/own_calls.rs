@@ -5,25 +5,15 @@
 
 use std::time::Duration;
 
-use super::invocation::Invocation;
-use super::mentions::{self, Mentions};
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Cause, Event, refusal};
+use crate::call::event::{Cause, Event};
+use crate::call::state::{Delay, Invocation, Transition, Unexplained};
 use crate::classify::{Basis, Classification};
 use crate::http::CloudError;
 use crate::model::{Class, Cloud, Moment, Reason, Verdict};
-
-/// A refusal that waits for the driver's answer.
-pub(super) struct Inquiry {
-    /// What the rules alone make of it.
-    ordinary: Transition,
-    /// The back-off before another attempt, if they allow none.
-    delay: Duration,
-}
+use crate::resources::Refusal;
 
 /// Asks about a refusal of a write that may be sent again, if the answer could matter.
-pub(super) fn open(
+pub(in crate::call) fn ask(
     call: &mut Invocation<'_>,
     error: &CloudError,
     classification: &Classification<'_>,
@@ -43,21 +33,18 @@ pub(super) fn open(
     };
     // The caller's schedule limits the attempts, whatever the cause.
     let Some(delay) = delay else { return ordinary };
-    let (by_id, by_name) = mentions::find(&cx, error);
-    let mentions = Mentions {
-        by_id,
-        by_name,
-        operations: mentions::operations(error),
+    let refusal = Refusal {
+        messages: error.messages.clone(),
         sent_at,
         is_busy: classification.class == Class::Busy,
         is_immediate: error.status.is_some(),
         is_final,
     };
-    Transition::Ask(Box::new(Inquiry { ordinary, delay }), Box::new(mentions))
+    Transition::Ask(Box::new(Unexplained { ordinary, delay }), Box::new(refusal))
 }
 
-impl Inquiry {
-    pub(super) fn close(self, call: &mut Invocation<'_>, cause: Cause) -> Transition {
+impl Unexplained {
+    pub(in crate::call) fn on_answer(self, call: &mut Invocation<'_>, cause: Cause) -> Transition {
         call.event = match cause {
             Cause::Unknown => return self.ordinary,
             Cause::OwnCall => None,
@@ -68,7 +55,7 @@ impl Inquiry {
             Transition::End(_) => {
                 call.history.clear_status();
                 let delay = Delay(self.delay, Reason::Retrying);
-                Transition::Enter(refusal::resend_phase(call), delay)
+                Transition::Enter(call.resend_phase(), delay)
             }
             resend => resend,
         }

@@ -40,7 +40,7 @@ impl HistoryState {
 }
 
 /// One invocation's record.
-pub(super) struct History {
+pub(crate) struct History {
     state: HistoryState,
     request_ids: RequestIds,
     /// The response to return if no better one comes.
@@ -52,7 +52,7 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn new(mut state: HistoryState, call: &Call<'_>) -> Self {
+    pub(crate) fn new(mut state: HistoryState, call: &Call<'_>) -> Self {
         // A token can be forged, so its status word is cleaned like a server's.
         state.status = mem::take(&mut state.status).printable(call);
         Self {
@@ -64,19 +64,19 @@ impl History {
         }
     }
 
-    pub(super) fn state(&self) -> &HistoryState {
+    pub(crate) fn state(&self) -> &HistoryState {
         &self.state
     }
 
-    pub(super) fn request_ids(&self) -> &RequestIds {
+    pub(crate) fn request_ids(&self) -> &RequestIds {
         &self.request_ids
     }
 
-    pub(super) fn take_request_ids(&mut self) -> RequestIds {
+    pub(crate) fn take_request_ids(&mut self) -> RequestIds {
         mem::take(&mut self.request_ids)
     }
 
-    pub(super) fn record_request_ids(
+    pub(crate) fn record_request_ids(
         &mut self,
         response: &Response,
         names: &[HeaderName],
@@ -85,40 +85,40 @@ impl History {
         (self.request_ids).note(&response.head.headers, names, is_attempt);
     }
 
-    pub(super) fn record_operation(&mut self, url: Option<Box<str>>) {
+    pub(crate) fn record_operation(&mut self, url: Option<Box<str>>) {
         self.last_operation = url;
     }
 
-    pub(super) fn last_operation(&self) -> Option<&str> {
+    pub(crate) fn last_operation(&self) -> Option<&str> {
         self.last_operation.as_deref()
     }
 
-    pub(super) fn record_poll(&mut self) {
+    pub(crate) fn record_poll(&mut self) {
         self.state.polls = self.state.polls.saturating_add(1);
     }
 
-    pub(super) fn set_status(&mut self, status: Status, call: &Call<'_>) {
+    pub(crate) fn set_status(&mut self, status: Status, call: &Call<'_>) {
         self.state.status = status.printable(call);
     }
 
-    pub(super) fn clear_status(&mut self) {
+    pub(crate) fn clear_status(&mut self) {
         self.state.status = Status::default();
     }
 
-    pub(super) fn add_caveat(&mut self, caveat: Caveat) {
+    pub(crate) fn add_caveat(&mut self, caveat: Caveat) {
         if !self.state.caveats.contains(&caveat) {
             self.state.caveats.push(caveat);
         }
     }
 
-    pub(super) fn record_refusal(&mut self, error: ErrorSummary) {
+    pub(crate) fn record_refusal(&mut self, error: ErrorSummary) {
         let is_transport = error.class() == Class::Transport;
         let replaced = self.state.refusal.replace(Box::new(error));
         self.keep_cloud_error(replaced, is_transport);
         self.clear_read_error();
     }
 
-    pub(super) fn record_read_error(&mut self, error: ErrorSummary) {
+    pub(crate) fn record_read_error(&mut self, error: ErrorSummary) {
         let is_transport = error.class() == Class::Transport;
         let replaced = self.state.read_error.replace(Box::new(error));
         self.keep_cloud_error(replaced, is_transport);
@@ -132,35 +132,35 @@ impl History {
         }
     }
 
-    pub(super) fn clear_refusal(&mut self) {
+    pub(crate) fn clear_refusal(&mut self) {
         self.state.refusal = None;
     }
 
-    pub(super) fn clear_read_error(&mut self) {
+    pub(crate) fn clear_read_error(&mut self) {
         self.state.read_error = None;
     }
 
     /// Lets the error that the call is about to end with show the body that it came in.
-    pub(super) fn keep_error_body(&mut self, response: Option<&Response>) {
+    pub(crate) fn keep_error_body(&mut self, response: Option<&Response>) {
         if let Some(error) = &mut self.state.refusal {
             error.body = response.map(|response| response.bytes.clone());
         }
     }
 
-    pub(super) fn record_echo(&mut self, echo: Echo) {
+    pub(crate) fn record_echo(&mut self, echo: Echo) {
         self.state.echo = echo;
     }
 
-    pub(super) fn keep_write_response(&mut self, response: &Response) {
+    pub(crate) fn keep_write_response(&mut self, response: &Response) {
         self.write_response = Some(Box::new(Bytes::copy_from_slice(response.text())));
     }
 
-    pub(super) fn write_response(&self) -> Option<Bytes> {
+    pub(crate) fn write_response(&self) -> Option<Bytes> {
         self.write_response.as_deref().cloned()
     }
 
     /// Adds to the final response the secrets that only the write's own response had.
-    pub(super) fn restore_secrets(&self, response: Box<Response>) -> Box<Response> {
+    pub(crate) fn restore_secrets(&self, response: Box<Response>) -> Box<Response> {
         let written = self
             .write_response
             .as_deref()
@@ -175,21 +175,21 @@ impl History {
         }
     }
 
-    pub(super) fn hold(&mut self, response: Response) {
+    pub(crate) fn hold(&mut self, response: Response) {
         self.state.held_status = Some(response.status());
         self.held = Some(Box::new(HeldResponse::new(response)));
     }
 
-    pub(super) fn has_held(&self) -> bool {
+    pub(crate) fn has_held(&self) -> bool {
         self.held.is_some()
     }
 
-    pub(super) fn drop_held(&mut self) {
+    pub(crate) fn drop_held(&mut self) {
         (self.held, self.state.held_status, self.write_response) = (None, None, None);
     }
 
     /// The held response, or only its status if it came in an earlier invocation.
-    pub(super) fn take_held(&mut self) -> Box<Response> {
+    pub(crate) fn take_held(&mut self) -> Box<Response> {
         if let Some(held) = self.held.take() {
             return held.into_response();
         }

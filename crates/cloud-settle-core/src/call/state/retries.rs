@@ -70,7 +70,7 @@ impl Patience {
 
 /// One invocation's retry accounting.
 #[derive(Default)]
-pub(super) struct Retries {
+pub(crate) struct Retries {
     state: RetryState,
     cursor: Cursor,
     /// A streaming body has been sent, and cannot be sent again.
@@ -78,38 +78,38 @@ pub(super) struct Retries {
 }
 
 impl Retries {
-    pub(super) fn new(state: RetryState) -> Self {
+    pub(crate) fn new(state: RetryState) -> Self {
         Self {
             state,
             ..Self::default()
         }
     }
 
-    pub(super) fn state(&self) -> &RetryState {
+    pub(crate) fn state(&self) -> &RetryState {
         &self.state
     }
 
-    pub(super) fn record_attempt(&mut self, is_stream: bool) {
+    pub(crate) fn record_attempt(&mut self, is_stream: bool) {
         self.state.attempts = self.state.attempts.saturating_add(1);
         self.is_body_spent |= is_stream;
     }
 
-    pub(super) fn is_body_spent(&self) -> bool {
+    pub(crate) fn is_body_spent(&self) -> bool {
         self.is_body_spent
     }
 
     /// Notes that the attempt which left at `sent_at` may have taken effect.
-    pub(super) fn record_doubt(&mut self, sent_at: Moment) {
+    pub(crate) fn record_doubt(&mut self, sent_at: Moment) {
         self.state.in_doubt_since.get_or_insert(sent_at);
     }
 
-    pub(super) fn is_in_doubt(&self) -> bool {
+    pub(crate) fn is_in_doubt(&self) -> bool {
         self.state.in_doubt_since.is_some()
     }
 
     /// Restarts the patience that is being counted, because the error has been confirmed to be one
     /// that passes.
-    pub(super) fn renew_patience(&mut self, now: Moment) {
+    pub(crate) fn renew_patience(&mut self, now: Moment) {
         if let Some((class, since)) = &mut self.state.patience.running {
             self.state
                 .patience
@@ -120,29 +120,29 @@ impl Retries {
     }
 
     /// Gives all patience back, and counts none until the next refusal.
-    pub(super) fn restore_patience(&mut self) {
+    pub(crate) fn restore_patience(&mut self) {
         self.state.patience = Patience::default();
     }
 
     /// Stops counting time against any patience.
-    pub(super) fn stop_patience(&mut self, now: Moment) {
+    pub(crate) fn stop_patience(&mut self, now: Moment) {
         self.state.patience.stop(now);
     }
 
     /// Counts `time` against the patience for `class`.
-    pub(super) fn spend_patience(&mut self, class: Class, time: Duration) {
+    pub(crate) fn spend_patience(&mut self, class: Class, time: Duration) {
         self.state.patience.spend(class, time);
     }
 
     /// Starts the schedule and the patience afresh, because an attempt has worked.
-    pub(super) fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.state.resends = 0;
         self.restore_patience();
     }
 
     /// The delay before the next attempt, unless the verdict, the patience or the caller's
     /// schedule allows no more.
-    pub(super) fn next_delay(
+    pub(crate) fn next_delay(
         &mut self,
         error: &Classification<'_>,
         schedule: Option<&Delays>,
@@ -159,7 +159,7 @@ impl Retries {
     }
 
     /// The next delay of the retry schedule, unless that has run out.
-    pub(super) fn take_delay(
+    pub(crate) fn take_delay(
         &mut self,
         schedule: Option<&Delays>,
         rng: &mut fastrand::Rng,
@@ -174,7 +174,7 @@ impl Retries {
 
     /// Notes what a failed operation requires of the target. A target that has been seen must
     /// stay.
-    pub(super) fn require_target(&mut self, resend: Resend) {
+    pub(crate) fn require_target(&mut self, resend: Resend) {
         self.state.target_check = match (resend, self.state.target_check) {
             (Resend::Never | Resend::Allowed, check) => check,
             (Resend::IfTargetExists, _) | (_, TargetCheck::Exists) => TargetCheck::Exists,

@@ -2,41 +2,16 @@
 //!
 //! A poll that fails never sends the write again. Only the operation's own failure can.
 
-use std::time::Duration;
-
 use http::StatusCode;
 
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Event, completion, goal};
+use crate::call::decide::{self, goal};
+use crate::call::event::Event;
+use crate::call::state::{Delay, Invocation, Poll, Transition};
 use crate::http::Response;
-use crate::model::{Moment, Reason, Status};
-use crate::protocols::{End, FinalResult, Operation, Reading};
-
-/// How long a poll may answer 5xx, where that could be the operation's result.
-const LONGEST_SERVER_ERRORS: Duration = Duration::from_secs(10 * 60);
-/// The pause between polls that do the work themselves.
-const STEP_GAP: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Debug)]
-pub(crate) struct Poll {
-    pub(crate) operation: Operation,
-    /// When the operation was last known to be running.
-    pub(crate) last_running: Moment,
-    /// When the present run of 5xx responses began.
-    pub(crate) server_errors_since: Option<Moment>,
-}
+use crate::model::{Reason, Status, times};
+use crate::protocols::{End, FinalResult, Reading};
 
 impl Poll {
-    pub(crate) fn new(operation: Operation, last_running: Moment) -> Self {
-        Self {
-            operation,
-            last_running,
-            server_errors_since: None,
-        }
-    }
-
     pub(super) fn on_response(
         &mut self,
         call: &mut Invocation<'_>,
@@ -48,7 +23,7 @@ impl Poll {
         let may_be_result = poll.status().is_server_error()
             && self.operation.source().protocol.may_end_in_server_error();
         let since = self.server_errors_since.take().unwrap_or(call.sent_at);
-        if may_be_result && call.timer.now() >= since + LONGEST_SERVER_ERRORS {
+        if may_be_result && call.timer.now() >= since + times::LONGEST_SERVER_ERRORS {
             return self.step_down(call);
         }
         self.server_errors_since = may_be_result.then_some(since);
@@ -80,7 +55,7 @@ impl Poll {
                 call.event = Some(Event::Ended { took });
                 call.history.clear_read_error();
                 call.history.clear_status();
-                completion::on_end(call, end, poll, Some(polled))
+                decide::on_end(call, end, poll, Some(polled))
             }
             Reading::Unreadable | Reading::Refused if may_pass => self.retry(call),
             Reading::Unreadable => match call.timer.within_grace(Reason::ReadFailed) {
@@ -109,7 +84,7 @@ impl Poll {
 
     pub(super) fn next_delay(&self, call: &mut Invocation<'_>) -> Delay {
         if self.operation.source().protocol.polls_do_the_work() {
-            Delay(STEP_GAP, Reason::Running)
+            Delay(times::STEP_GAP, Reason::Running)
         } else {
             call.timer.next_poll(Reason::Running)
         }

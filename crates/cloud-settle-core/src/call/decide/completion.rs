@@ -1,52 +1,16 @@
 //! What follows when the work that a call started has ended.
 
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Confirm, Event, Fetch, Phase, Returns, confirm, refusal};
+use super::goal;
+use crate::call::state::{Confirm, Delay, Fetch, Invocation, Phase, Returns, Transition};
+use crate::clouds::retention::Retention;
 use crate::http::{Link, ProtocolError, Response};
-use crate::model::{Caveat, Goal, Outcome, Reason};
-use crate::protocols::{End, FinalResult};
+use crate::model::{Goal, Outcome, Reason, times};
+use crate::protocols::FinalResult;
 
 /// The first words of actions after which the resource is no longer at its URL.
 const REMOVING: [&str; 6] = ["delete", "remove", "purge", "destroy", "move", "rename"];
 
-/// The work has ended, as `response` says. That came from `polled`, or else is the call's own.
-pub(super) fn on_end(
-    call: &mut Invocation<'_>,
-    end: End,
-    response: Box<Response>,
-    polled: Option<Link>,
-) -> Transition {
-    match end {
-        End::Done(result) if call.cx.deletes() => on_deleted(call, result, response, polled),
-        End::Done(result) => on_done(call, result, response, polled),
-        End::Deleted(outcome) if call.awaits_state() && outcome == Outcome::Gone => {
-            let mut confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
-            confirm.agreeing_reads = 1;
-            confirm.after_agreeing_read(call, outcome, response)
-        }
-        End::Deleted(outcome) => Transition::succeed_with_held(outcome),
-        End::Unconfirmed => {
-            call.history.add_caveat(Caveat::Unconfirmed);
-            Transition::succeed_with_held(Outcome::Succeeded)
-        }
-        End::Failed(error, status, resend) => {
-            call.set_status(status);
-            let ran_for = polled.map(|_| call.timer.now() - call.timer.state().since);
-            refusal::on_failed_operation(
-                call,
-                &error,
-                resend,
-                &response,
-                ran_for.unwrap_or_default(),
-            )
-        }
-        End::Broken(error) => error.into(),
-    }
-}
-
-fn on_done(
+pub(super) fn on_done(
     call: &mut Invocation<'_>,
     result: FinalResult,
     mut response: Box<Response>,
@@ -101,12 +65,12 @@ fn on_done(
         (None, _) if call.cx.is_write() => {
             return Transition::succeed(response, Outcome::Succeeded);
         }
-        (None, _) => return confirm::on_own_read(call, response),
+        (None, _) => return goal::on_own_read(call, response),
     };
     if !matches!(result, FinalResult::FirstResponse) {
         call.history.hold(*response);
     }
-    read_next(call, phase, polled.as_ref())
+    call.read_next(phase, polled.as_ref())
 }
 
 /// Where to read the resource whose state a write awaits, if it awaits one.
@@ -133,7 +97,7 @@ fn awaited_resource(
     }
 }
 
-fn on_deleted(
+pub(super) fn on_deleted(
     call: &mut Invocation<'_>,
     result: FinalResult,
     mut response: Box<Response>,
@@ -167,13 +131,13 @@ fn on_deleted(
     let mut confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
     confirm.retained = retained;
     call.history.hold(*response);
-    read_next(call, Phase::Confirm(Box::new(confirm)), polled.as_ref())
+    call.read_next(Phase::Confirm(Box::new(confirm)), polled.as_ref())
 }
 
 /// The call's own error means that its resource is not there.
-pub(super) fn on_absent(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
+pub(in crate::call) fn on_absent(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     if !call.cx.is_write() {
-        return confirm::on_own_read(call, response);
+        return goal::on_own_read(call, response);
     }
     // An attempt whose response was lost may have deleted it. Some types then answer a second
     // delete with 404 although they are retained.
@@ -183,22 +147,76 @@ pub(super) fn on_absent(call: &mut Invocation<'_>, response: Box<Response>) -> T
     }
     let confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
     call.history.hold(*response);
-    read_next(call, Phase::Confirm(Box::new(confirm)), None)
+    call.read_next(Phase::Confirm(Box::new(confirm)), None)
 }
 
-/// Goes on to a read that follows the work's success.
-pub(super) fn read_next(
+/// A poll of a delete has found its resource gone, which is the first of the reads that must agree.
+pub(super) fn on_seen_gone(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
+    let mut confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
+    confirm.agreeing_reads = 1;
+    after_agreeing_read(&confirm, call, Outcome::Gone, read)
+}
+
+/// Ends the wait if enough reads agree, and otherwise reads again.
+pub(in crate::call) fn after_agreeing_read(
+    confirm: &Confirm,
     call: &mut Invocation<'_>,
-    phase: Phase,
-    polled: Option<&Link>,
+    outcome: Outcome,
+    read: Box<Response>,
 ) -> Transition {
-    // A finished operation's `Retry-After` is about its own URL, and is often a leftover.
-    let next = phase.follow_up(call).map(|(_, link)| link);
-    if polled.zip(next).is_some_and(|(a, b)| !a.has_same_path(&b)) {
-        call.timer.clear_retry_after();
+    let needs_agreement = matches!(call.goal(), Some(Goal::Ready | Goal::Gone))
+        && call.cx.is_write()
+        && !matches!(outcome, Outcome::SoftDeleted(_));
+    if needs_agreement
+        && confirm.agreeing_reads < call.cx.settings.agreeing_reads
+        && !call.is_final_request()
+    {
+        call.timer.end_grace();
+        let delay = Delay(times::AGREEMENT_GAP, Reason::Awaiting);
+        return Transition::Enter(Phase::Confirm(Box::new(confirm.clone())), delay);
     }
-    call.timer.start_polling();
-    // The hook must get a token for a write that finished at once, too.
-    call.event.get_or_insert(Event::Accepted);
-    Transition::Enter(phase, Delay::none(Reason::Awaiting))
+    match (&confirm.returns, outcome) {
+        // The caller of a write must not get the 404 that confirms it.
+        (_, Outcome::Gone) => match confirm.retained {
+            Some(retained) => Transition::succeed_with_held(Outcome::SoftDeleted(retained)),
+            None => search_records(call),
+        },
+        (Returns::Read, _) if !call.cx.deletes() => Transition::succeed(read, outcome),
+        _ => finish_without_read(confirm, call, outcome),
+    }
+}
+
+pub(in crate::call) fn finish_without_read(
+    confirm: &Confirm,
+    call: &mut Invocation<'_>,
+    outcome: Outcome,
+) -> Transition {
+    match &confirm.returns {
+        Returns::Fetched(fetch) => {
+            call.read_next(Phase::Fetch(fetch.clone()), Some(&confirm.resource))
+        }
+        Returns::Read | Returns::Held => Transition::succeed_with_held(outcome),
+    }
+}
+
+/// The resource reads as gone. Looks for its record, if it may have one and the client verifies
+/// writes.
+fn search_records(call: &Invocation<'_>) -> Transition {
+    match retention(call).and_then(|it| first_page(call, it)) {
+        Some(page) => {
+            Transition::Enter(Phase::Search(Box::new(page)), Delay::none(Reason::Awaiting))
+        }
+        None => Transition::succeed_with_held(Outcome::Gone),
+    }
+}
+
+pub(in crate::call) fn retention(call: &Invocation<'_>) -> Option<&'static Retention> {
+    let cx = &call.cx;
+    let is_forced = (cx.call.parameter("force")).is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    let is_asked = cx.settings.verify_writes && cx.call.is_delete() && !is_forced;
+    is_asked.then(|| call.conventions.retention(cx.call.resource_path()))?
+}
+
+pub(in crate::call) fn first_page(call: &Invocation<'_>, retention: &Retention) -> Option<Link> {
+    Some(Link::new(&call.cx.call, &retention.lookup(&call.cx.call)?))
 }

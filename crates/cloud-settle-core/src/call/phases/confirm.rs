@@ -1,119 +1,27 @@
 //! The phase in which a resource is read after a write, to confirm a delete or to await a state.
 
-mod record;
-
-use std::time::Duration;
-
 use http::StatusCode;
 
-use super::goal::{self, Finding};
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Fetch, Phase, completion};
-use crate::http::{Link, Response, json};
-use crate::model::{Caveat, Goal, Outcome, Reason, Retained};
+use crate::call::decide::completion;
+use crate::call::decide::goal::{self, Finding, is_lag_over};
+use crate::call::state::{Confirm, Invocation, Transition};
+use crate::http::{Response, json};
+use crate::model::{Caveat, Goal, Outcome, Reason};
 use crate::readiness::{Readiness, words};
 
-/// How long reads may lag behind a write, or a new grant take to reach them.
-const LONGEST_LAG: Duration = Duration::from_secs(5 * 60);
-/// The time between two reads that are to agree.
-const AGREEMENT_GAP: Duration = Duration::from_secs(2);
 /// The first words of actions after which a resource should not be at rest.
 #[rustfmt::skip]
 const STARTING: [&str; 6] = ["start", "restart", "resume", "enable", "activate", "register"];
 /// Actions after which a resource should not be running.
 const STOPPING: [&str; 5] = ["stop", "pause", "suspend", "disable", "deactivate"];
 
-#[derive(Clone, Debug)]
-pub(crate) struct Confirm {
-    pub(crate) resource: Link,
-    pub(crate) returns: Returns,
-    /// How many reads in a row have shown the awaited state.
-    pub(crate) agreeing_reads: u32,
-    /// The write had an operation, which has succeeded.
-    pub(crate) follows_operation: bool,
-    /// Set if the delete's own response said that the resource is retained.
-    pub(crate) retained: Option<Retained>,
-}
-
-/// What the caller gets once the state has been reached.
-#[derive(Clone, Debug)]
-pub(crate) enum Returns {
-    /// The last read of the resource.
-    Read,
-    /// The response that is held.
-    Held,
-    /// An action's result, which is still to be read.
-    Fetched(Box<Fetch>),
-}
-
-/// The response to the caller's own read: a 2xx, or an error that means "gone".
-pub(super) fn on_own_read(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
-    let goal = call.goal().unwrap_or(&Goal::Done);
-    match goal::examine(call, &Link::SAME_PATH, &read, goal) {
-        Finding::Met(outcome) => Transition::succeed(read, outcome),
-        Finding::Failed => goal::fail(call, &read, goal::FAILED),
-        Finding::Unreadable(error) => error.into(),
-        Finding::NotYet(readiness)
-            if matches!(goal, Goal::Ready) && readiness < Readiness::UnknownWord =>
-        {
-            match readiness {
-                Readiness::AtRest => goal::fail(call, &read, goal::AT_REST),
-                _ if is_lag_over(call) => unconfirmed(call, read),
-                _ => read_again(call, &read),
-            }
-        }
-        // The call asks for enums as numbers. A read without its query gets their names.
-        Finding::NotYet(Readiness::UnknownNumber)
-            if call.conventions.resource(&call.cx) != Link::to_call(&call.cx.call) =>
-        {
-            let confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Read);
-            Transition::Enter(
-                Phase::Confirm(Box::new(confirm)),
-                Delay::none(Reason::Awaiting),
-            )
-        }
-        Finding::NotYet(_) | Finding::Absent => read_again(call, &read),
-    }
-}
-
-fn read_again(call: &mut Invocation<'_>, read: &Response) -> Transition {
-    call.timer.record_retry_after(read);
-    call.retries.reset();
-    call.history.clear_refusal();
-    Transition::Enter(Phase::Send, call.timer.next_poll(Reason::Awaiting))
-}
-
-fn unconfirmed(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
-    call.history.add_caveat(Caveat::Unconfirmed);
-    Transition::succeed(read, Outcome::Succeeded)
-}
-
-fn is_lag_over(call: &Invocation<'_>) -> bool {
-    call.timer.now() >= call.timer.state().since + LONGEST_LAG
-}
-
 impl Confirm {
-    pub(crate) fn new(resource: Link, returns: Returns) -> Self {
-        Self {
-            resource,
-            returns,
-            agreeing_reads: 0,
-            follows_operation: false,
-            retained: None,
-        }
-    }
-
     pub(super) fn on_response(
         &mut self,
         call: &mut Invocation<'_>,
         read: Box<Response>,
     ) -> Transition {
         call.timer.record_retry_after(&read);
-        if let Some(retention) = self.searches(call) {
-            return self.on_records(call, retention, &read);
-        }
         let finding = if read.status().is_success() || call.cx.is_absent(&read) {
             call.history.clear_read_error();
             goal::examine(
@@ -138,7 +46,7 @@ impl Confirm {
         match finding {
             Finding::Met(outcome) => {
                 self.agreeing_reads = agreeing_before.saturating_add(1);
-                self.after_agreeing_read(call, outcome, read)
+                completion::after_agreeing_read(self, call, outcome, read)
             }
             Finding::Failed if is_at_rest(call) => goal::fail(call, &read, goal::AT_REST),
             Finding::Failed => goal::fail(call, &read, goal::FAILED),
@@ -204,45 +112,7 @@ impl Confirm {
         }
     }
 
-    /// Ends the wait if enough reads agree, and otherwise reads again.
-    pub(super) fn after_agreeing_read(
-        &self,
-        call: &mut Invocation<'_>,
-        outcome: Outcome,
-        read: Box<Response>,
-    ) -> Transition {
-        let needs_agreement = matches!(call.goal(), Some(Goal::Ready | Goal::Gone))
-            && call.cx.is_write()
-            && !matches!(outcome, Outcome::SoftDeleted(_));
-        if needs_agreement
-            && self.agreeing_reads < call.cx.settings.agreeing_reads
-            && !call.is_final_request()
-        {
-            call.timer.end_grace();
-            let delay = Delay(AGREEMENT_GAP, Reason::Awaiting);
-            return Transition::Enter(Phase::Confirm(Box::new(self.clone())), delay);
-        }
-        match (&self.returns, outcome) {
-            // The caller of a write must not get the 404 that confirms it.
-            (_, Outcome::Gone) => match self.retained {
-                Some(retained) => Transition::succeed_with_held(Outcome::SoftDeleted(retained)),
-                None => record::search(call),
-            },
-            (Returns::Read, _) if !call.cx.deletes() => Transition::succeed(read, outcome),
-            _ => self.finish_without_read(call, outcome),
-        }
-    }
-
-    fn finish_without_read(&self, call: &mut Invocation<'_>, outcome: Outcome) -> Transition {
-        match &self.returns {
-            Returns::Fetched(fetch) => {
-                completion::read_next(call, Phase::Fetch(fetch.clone()), Some(&self.resource))
-            }
-            Returns::Read | Returns::Held => Transition::succeed_with_held(outcome),
-        }
-    }
-
-    fn on_refused(&self, call: &mut Invocation<'_>, status: StatusCode) -> Transition {
+    pub(super) fn on_refused(&self, call: &mut Invocation<'_>, status: StatusCode) -> Transition {
         match status {
             StatusCode::FORBIDDEN if call.cx.deletes() => self.give_up(call),
             // The grant that lets us read the resource may be as new as the resource.
@@ -265,7 +135,7 @@ impl Confirm {
         }
     }
 
-    fn within_grace(&self, call: &mut Invocation<'_>, reason: Reason) -> Transition {
+    pub(super) fn within_grace(&self, call: &mut Invocation<'_>, reason: Reason) -> Transition {
         match call.timer.within_grace(reason) {
             Some(delay) => Transition::Stay(delay),
             None => self.give_up(call),
@@ -273,7 +143,7 @@ impl Confirm {
     }
 
     /// The write has succeeded, and the resource will not say more.
-    pub(super) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
+    pub(in crate::call) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
         let history = call.history.state();
         let was_in_progress =
             history.status.word.as_deref().map(words::shape) == Some(words::Shape::InProgress);
@@ -286,7 +156,8 @@ impl Confirm {
             return Transition::unknown(why);
         }
         call.history.add_caveat(Caveat::Unconfirmed);
-        self.finish_without_read(
+        completion::finish_without_read(
+            self,
             call,
             self.retained
                 .map_or(Outcome::Succeeded, Outcome::SoftDeleted),

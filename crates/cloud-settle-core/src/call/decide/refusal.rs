@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use super::invocation::Invocation;
-use super::phase::{Ending, Transition};
-use super::timer::Delay;
-use super::{Event, Phase, TargetCheck, Watch, completion, ending, inquiry};
+use super::{completion, own_calls};
+use crate::call::event::Event;
+use crate::call::state::{Delay, Ending, Invocation, Phase, Transition, Watch};
 use crate::classify::{Basis, Classification};
 use crate::clouds::Idempotence;
 use crate::http::{CloudError, Response, TransportError};
@@ -15,7 +14,7 @@ use crate::model::{Caveat, Class, ErrorKind, Goal, Mode, Outcome, Reason, Repeat
 use crate::protocols::{Access, Resend};
 
 /// The call got an error status, or no response.
-pub(super) fn on_refusal(
+pub(in crate::call) fn on_refusal(
     call: &mut Invocation<'_>,
     error: &CloudError,
     transport_error: Option<TransportError>,
@@ -65,7 +64,7 @@ pub(super) fn on_refusal(
     // To a delete, a 404 is an outcome.
     let is_gone = call.cx.deletes() && classification.class == Class::NotFound;
     if may_repeat && !is_in_doubt && !is_gone {
-        inquiry::open(call, error, &classification, call.sent_at, transition)
+        own_calls::ask(call, error, &classification, call.sent_at, transition)
     } else {
         transition
     }
@@ -100,9 +99,7 @@ fn give_up(
             };
             Transition::End(Ending::Refusal(response, ErrorKind::Failed, why))
         }
-        None if call.timer.now() >= call.timer.deadline() => {
-            ending::out_of_time(&Phase::Send, call)
-        }
+        None if call.timer.now() >= call.timer.deadline() => Transition::OutOfTime,
         None if transport_error == Some(TransportError::Lost) => {
             Transition::fail("no response came")
         }
@@ -111,7 +108,7 @@ fn give_up(
 }
 
 /// The call was accepted, and its operation failed.
-pub(super) fn on_failed_operation(
+pub(in crate::call) fn on_failed_operation(
     call: &mut Invocation<'_>,
     error: &CloudError,
     resend: Resend,
@@ -152,17 +149,9 @@ pub(super) fn on_failed_operation(
         classification.verdict != Verdict::Fail || call.idempotence() == Idempotence::Safe;
     if may_repeat && is_harmless {
         let sent_at = call.timer.now().earlier_by(ran_for);
-        inquiry::open(call, error, &classification, sent_at, transition)
+        own_calls::ask(call, error, &classification, sent_at, transition)
     } else {
         transition
-    }
-}
-
-/// The phase with which the next attempt begins.
-pub(super) fn resend_phase(call: &Invocation<'_>) -> Phase {
-    match call.retries.state().target_check {
-        TargetCheck::None => Phase::Send,
-        TargetCheck::NotDeleted | TargetCheck::Exists => Phase::CheckTarget,
     }
 }
 
@@ -233,7 +222,12 @@ fn resend_after(
     call.history.clear_status();
     let is_blocked = classification.class == Class::Busy && classification.is_transient();
     match is_blocked.then(|| call.conventions.blocker(&call.cx, error)) {
-        Some(Some(blocker)) => Watch::start(call, blocker, delay),
-        _ => Transition::Enter(resend_phase(call), Delay(delay, Reason::Retrying)),
+        Some(Some(blocker)) => {
+            let resend_at = call.timer.now() + delay;
+            call.timer.start_polling();
+            let phase = Phase::Watch(Box::new(Watch { blocker, resend_at }));
+            Transition::Enter(phase, call.timer.next_poll(Reason::Blocked))
+        }
+        _ => Transition::Enter(call.resend_phase(), Delay(delay, Reason::Retrying)),
     }
 }

@@ -1,34 +1,48 @@
 //! What every phase works with.
 
 use http::Method;
+use url::Position;
 
-use super::history::History;
-use super::retries::Retries;
-use super::timer::Timer;
-use super::{Checkpoint, Event, Phase};
+use super::{
+    Delay, History, HistoryState, Phase, Retries, RetryState, TargetCheck, Timer, TimerState,
+    Transition,
+};
+use crate::call::event::Event;
 use crate::classify::{Classification, ErrorSummary};
-use crate::clouds::{Conventions, Idempotence};
-use crate::http::{CloudError, Payload, Response, TransportError, has_secret};
-use crate::model::{Class, Goal, Mode, Moment, Repeat, Status};
-use crate::protocols::{Access, Context};
+use crate::clouds::{self, Conventions, Idempotence};
+use crate::http::{
+    CloudError, Link, MAX_SHOWN_URL, Payload, Response, TransportError, has_secret, one_line,
+};
+use crate::model::{Class, Goal, Mode, Moment, Reason, Status};
+use crate::protocols::Context;
 use crate::readiness::Echo;
 
 /// One invocation of a call: from its start or its resume token, to its end or its next token.
-pub(super) struct Invocation<'a> {
-    pub(super) cx: Context<'a>,
-    pub(super) conventions: &'static dyn Conventions,
-    pub(super) timer: Timer<'a>,
-    pub(super) retries: Retries,
-    pub(super) history: History,
+pub(crate) struct Invocation<'a> {
+    pub(crate) cx: Context<'a>,
+    pub(crate) conventions: &'static dyn Conventions,
+    pub(crate) timer: Timer<'a>,
+    pub(crate) retries: Retries,
+    pub(crate) history: History,
     /// When the request whose response is being read was sent.
-    pub(super) sent_at: Moment,
+    pub(crate) sent_at: Moment,
     /// What that response tells the other calls.
-    pub(super) event: Option<Event>,
+    pub(crate) event: Option<Event>,
+}
+
+/// Where a call stands. Another machine can carry on from it.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    pub(crate) now: Moment,
+    pub(crate) phase: Phase,
+    pub(crate) timer: TimerState,
+    pub(crate) retries: RetryState,
+    pub(crate) history: HistoryState,
 }
 
 impl<'a> Invocation<'a> {
     /// What the call awaits beyond its operation. The retry-only preset awaits nothing.
-    pub(super) fn goal(&self) -> Option<&'a Goal> {
+    pub(crate) fn goal(&self) -> Option<&'a Goal> {
         match &self.cx.options.until {
             _ if self.cx.settings.mode == Some(Mode::RetryOnly) => Some(&Goal::Done),
             Some(until) => Some(&until.0),
@@ -40,7 +54,7 @@ impl<'a> Invocation<'a> {
 
     /// Whether the goal comes from the client's setting rather than from the call. Such a wait
     /// does not fail a write merely because its resource cannot be read.
-    pub(super) fn verifies_unasked(&self) -> bool {
+    pub(crate) fn verifies_unasked(&self) -> bool {
         let Context {
             settings,
             options,
@@ -59,12 +73,12 @@ impl<'a> Invocation<'a> {
     }
 
     /// Whether the deadline leaves no time for a request after the last one.
-    pub(super) fn is_final_request(&self) -> bool {
+    pub(crate) fn is_final_request(&self) -> bool {
         self.timer.now() >= self.timer.final_request_at() && !self.cx.options.no_wait
     }
 
     /// Keeps what a write's own response shows and a later read may not.
-    pub(super) fn record_write_response(&mut self, response: &Response) {
+    pub(crate) fn record_write_response(&mut self, response: &Response) {
         let awaits_ready = matches!(self.goal(), Some(Goal::Ready));
         if awaits_ready {
             self.history.record_echo(Echo::of(&self.cx.call, response));
@@ -74,25 +88,20 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    pub(super) fn returns_operation(&self) -> bool {
+    pub(crate) fn returns_operation(&self) -> bool {
         self.cx.options.returns_operation || self.cx.settings.returns_operation
     }
 
     /// Whether the call waits for a state of the resource.
-    pub(super) fn awaits_state(&self) -> bool {
+    pub(crate) fn awaits_state(&self) -> bool {
         !matches!(self.goal(), None | Some(Goal::Done))
     }
 
-    pub(super) fn idempotence(&self) -> Idempotence {
-        match self.cx.options.repeat {
-            Some(Repeat::Safe) => Idempotence::Safe,
-            _ if self.cx.access == Access::Query => Idempotence::Safe,
-            _ if self.cx.call.is_read() && self.cx.is_write() => Idempotence::Unsafe,
-            _ => self.conventions.idempotence(&self.cx.call),
-        }
+    pub(crate) fn idempotence(&self) -> Idempotence {
+        clouds::idempotence(&self.cx)
     }
 
-    pub(super) fn checkpoint(&self, phase: &Phase) -> Checkpoint {
+    pub(crate) fn checkpoint(&self, phase: &Phase) -> Checkpoint {
         Checkpoint {
             now: self.timer.now(),
             phase: phase.clone(),
@@ -102,12 +111,48 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    pub(super) fn set_status(&mut self, status: Status) {
+    /// The URL of the call's operation, fit to print. A resource that is its own monitor has none.
+    pub(crate) fn operation(&self, phase: &Phase) -> Option<Box<str>> {
+        let Phase::Poll(poll) = phase else {
+            return self.history.last_operation().map(Into::into);
+        };
+        let (link, own) = (&poll.operation.sources().first()?.link, &self.cx.call);
+        let url = link.url(own, &self.cx.settings.trusted).ok();
+        let url = url.filter(|_| !link.is_resource_of(own))?;
+        let place = &url[Position::BeforeHost..Position::AfterPath];
+        Some(one_line(
+            &format!("{}://{place}", url.scheme()),
+            MAX_SHOWN_URL,
+        ))
+    }
+
+    /// The phase with which the next attempt begins.
+    pub(crate) fn resend_phase(&self) -> Phase {
+        match self.retries.state().target_check {
+            TargetCheck::None => Phase::Send,
+            TargetCheck::NotDeleted | TargetCheck::Exists => Phase::CheckTarget,
+        }
+    }
+
+    /// Goes on to a read that follows the work's success. `polled` is the URL that reported it.
+    pub(crate) fn read_next(&mut self, phase: Phase, polled: Option<&Link>) -> Transition {
+        // A finished operation's `Retry-After` is about its own URL, and is often a leftover.
+        let next = phase.follow_up(&self.cx).map(|(_, link)| link);
+        if polled.zip(next).is_some_and(|(a, b)| !a.has_same_path(&b)) {
+            self.timer.clear_retry_after();
+        }
+        self.timer.start_polling();
+        // The hook must get a token for a write that finished at once, too.
+        self.event.get_or_insert(Event::Accepted);
+        Transition::Enter(phase, Delay::none(Reason::Awaiting))
+    }
+
+    pub(crate) fn set_status(&mut self, status: Status) {
         self.history.set_status(status, &self.cx.call);
     }
 
     /// Classifies and records an error of the call itself, or of its operation.
-    pub(super) fn record_refusal(
+    pub(crate) fn record_refusal(
         &mut self,
         error: &CloudError,
         transport_error: Option<TransportError>,
@@ -121,7 +166,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// Classifies and records the error of a poll or another read.
-    pub(super) fn record_failed_read(
+    pub(crate) fn record_failed_read(
         &mut self,
         error: &CloudError,
         transport_error: Option<TransportError>,
@@ -137,7 +182,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// Records a read with an error status, and tells whether time alone may mend it.
-    pub(super) fn is_transient(&mut self, read: &Response) -> bool {
+    pub(crate) fn is_transient(&mut self, read: &Response) -> bool {
         self.timer.record_retry_after(read);
         let error = self.cx.parse_error(read);
         // Some services throttle with 403, so the rules are asked as well as the status.
@@ -145,7 +190,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// Says which rate limit a request with this method has hit.
-    pub(super) fn throttled(&self, method: &Method, error: &CloudError) -> Event {
+    pub(crate) fn throttled(&self, method: &Method, error: &CloudError) -> Event {
         let bucket = self.conventions.bucket(&self.cx.call, method);
         let emptied = bucket.filter(|(_, bucket)| {
             (error.codes.iter()).any(|code| code.eq_ignore_ascii_case(bucket.empty_code))

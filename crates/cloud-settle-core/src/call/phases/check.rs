@@ -4,10 +4,7 @@
 
 use http::StatusCode;
 
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Phase, TargetCheck};
+use crate::call::state::{Delay, Invocation, Phase, TargetCheck, Transition};
 use crate::http::{Link, Response};
 use crate::model::Reason;
 use crate::protocols::Resend;

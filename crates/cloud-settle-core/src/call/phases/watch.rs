@@ -2,39 +2,12 @@
 //!
 //! This only saves writes that would be refused, so its failure is not the call's.
 
-use std::time::Duration;
-
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use super::{Phase, refusal};
+use crate::call::state::{Delay, Invocation, Transition, Watch};
 use crate::http::Response;
-use crate::model::{Moment, Reason};
-use crate::protocols::{Operation, Reading};
-
-/// The longest that a blocker is watched between two attempts. Some hang, and block nothing.
-const LONGEST_WATCH: Duration = Duration::from_secs(90);
-
-#[derive(Clone, Debug)]
-pub(crate) struct Watch {
-    pub(crate) blocker: Operation,
-    /// When the call would have been sent again without it.
-    pub(crate) resend_at: Moment,
-}
+use crate::model::{Reason, times};
+use crate::protocols::Reading;
 
 impl Watch {
-    /// Watches `blocker` in place of a back-off of `delay`.
-    pub(super) fn start(
-        call: &mut Invocation<'_>,
-        blocker: Operation,
-        delay: Duration,
-    ) -> Transition {
-        let resend_at = call.timer.now() + delay;
-        call.timer.start_polling();
-        let phase = Phase::Watch(Box::new(Self { blocker, resend_at }));
-        Transition::Enter(phase, call.timer.next_poll(Reason::Blocked))
-    }
-
     pub(super) fn on_response(&mut self, call: &mut Invocation<'_>, poll: &Response) -> Transition {
         call.timer.record_retry_after(poll);
         match self.blocker.read(&call.cx, poll) {
@@ -43,7 +16,7 @@ impl Watch {
                 // A blocker that is seen to run is better evidence than any wording.
                 call.retries.renew_patience(call.timer.now());
                 let timer = call.timer.state();
-                let ends = self.resend_at.max(timer.since + LONGEST_WATCH);
+                let ends = self.resend_at.max(timer.since + times::LONGEST_WATCH);
                 if call.timer.now() < ends && timer.not_before < call.timer.final_request_at() {
                     return Transition::Stay(call.timer.next_poll(Reason::Blocked));
                 }
@@ -59,6 +32,6 @@ impl Watch {
     pub(super) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
         call.timer.clear_retry_after();
         let delay = Delay(self.resend_at - call.timer.now(), Reason::Retrying);
-        Transition::Enter(refusal::resend_phase(call), delay)
+        Transition::Enter(call.resend_phase(), delay)
     }
 }

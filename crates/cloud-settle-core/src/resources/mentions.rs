@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::Value;
 
 use super::resource_id::{ResourceId, is_number};
-use crate::http::{Call, CloudError};
+use crate::http::Call;
 use crate::model::{Moment, Scope};
 use crate::protocols::Context;
 
@@ -37,6 +37,14 @@ pub struct Mentions {
     pub by_name: Vec<Mention>,
     /// The keys that the words of the error would have as ids of operations.
     pub operations: Vec<Scope>,
+    /// The refusal that names them.
+    pub refusal: Refusal,
+}
+
+/// A refusal that another call of the client may explain.
+#[derive(Debug)]
+pub struct Refusal {
+    pub(crate) messages: Vec<String>,
     /// When the refused write was sent, or its operation began.
     pub sent_at: Moment,
     /// The error says that the cloud is busy.
@@ -89,8 +97,18 @@ pub(super) fn target(cx: &Context<'_>) -> Option<Target> {
     })
 }
 
+pub(super) fn find(cx: &Context<'_>, refusal: Refusal) -> Mentions {
+    let (by_id, by_name) = resources(cx, &refusal);
+    Mentions {
+        by_id,
+        by_name,
+        operations: operations(&refusal),
+        refusal,
+    }
+}
+
 /// The mentions by id, and those by name.
-pub(super) fn find(cx: &Context<'_>, error: &CloudError) -> (Vec<Mention>, Vec<Mention>) {
+fn resources(cx: &Context<'_>, error: &Refusal) -> (Vec<Mention>, Vec<Mention>) {
     let (call, name) = (&cx.call, new_name(&cx.call));
     let own = own_id(call, name.as_deref())
         .unwrap_or_else(|| ResourceId::of_url(call.host(), call.url.path()));
@@ -144,13 +162,13 @@ pub(super) fn find(cx: &Context<'_>, error: &CloudError) -> (Vec<Mention>, Vec<M
     (by_id, by_name)
 }
 
-pub(super) fn operations(error: &CloudError) -> Vec<Scope> {
+fn operations(error: &Refusal) -> Vec<Scope> {
     let words = error.messages.iter().flat_map(|it| words(it));
     words.take(MAX_MENTIONS).filter_map(operation_key).collect()
 }
 
 /// The key of an operation, given its id or a path that ends in that.
-pub(super) fn operation_key(path: &str) -> Option<Scope> {
+pub(crate) fn operation_key(path: &str) -> Option<Scope> {
     let id = path.rsplit('/').next()?;
     let may_be_an_id = id.len() >= 8 && id.bytes().any(|it| it.is_ascii_digit());
     may_be_an_id.then(|| Scope::of([id]))

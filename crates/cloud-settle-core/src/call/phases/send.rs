@@ -3,15 +3,15 @@
 use http::StatusCode;
 use http::header::LOCATION;
 
-use super::invocation::Invocation;
-use super::phase::{Ending, Transition};
-use super::{Event, Phase, Poll, completion, confirm, refusal};
+use crate::call::decide::{self, goal, refusal};
+use crate::call::event::Event;
+use crate::call::state::{Ending, Invocation, Phase, Poll, Transition};
 use crate::http::{Buffering, CloudError, Content, ProtocolError, Response, TransportError};
 use crate::model::{Caveat, ErrorKind, Goal, Mode, Outcome};
 use crate::protocols::{Access, End, FinalResult, Start};
 
 /// Which of the call's own 2xx responses must be read into memory.
-pub(super) fn buffering(call: &Invocation<'_>) -> Buffering {
+pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
     let usual = call.conventions.buffering(&call.cx.call);
     match call.goal() {
         Some(Goal::Ready | Goal::Custom(_)) if !call.verifies_unasked() => Buffering::Always,
@@ -36,7 +36,10 @@ pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) ->
 }
 
 /// A response that came by way of a redirect. It proves nothing, but a plain read returns it.
-pub(super) fn on_redirected(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
+pub(in crate::call) fn on_redirected(
+    call: &mut Invocation<'_>,
+    response: Box<Response>,
+) -> Transition {
     if call.cx.is_write() || call.awaits_state() {
         return on_transport_error(call, TransportError::Redirected);
     }
@@ -64,7 +67,7 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
     let (is_write, is_cut_off) = (call.cx.is_write(), response.content == Content::CutOff);
     // Only a 202 makes a read wait, on any cloud.
     if call.cx.access == Access::Read && response.status() != StatusCode::ACCEPTED {
-        return confirm::on_own_read(call, response);
+        return goal::on_own_read(call, response);
     }
     call.retries.stop_patience(call.timer.now());
     let only_retries = call.cx.settings.mode == Some(Mode::RetryOnly);
@@ -74,7 +77,7 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
             on_transport_error(call, TransportError::Lost)
         }
         Start::Ended(End::Done(FinalResult::Response)) if !is_write => {
-            confirm::on_own_read(call, response)
+            goal::on_own_read(call, response)
         }
         Start::Ended(End::Done(_)) if only_retries => {
             Transition::succeed(response, Outcome::Succeeded)
@@ -85,7 +88,7 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
             if call.awaits_state() || !matches!(end, End::Done(FinalResult::Response)) {
                 call.record_write_response(&response);
             }
-            completion::on_end(call, end, response, None)
+            decide::on_end(call, end, response, None)
         }
         Start::Follow(operation, status) => {
             call.timer.record_retry_after(&response);

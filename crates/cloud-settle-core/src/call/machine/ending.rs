@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use super::invocation::Invocation;
-use super::phase::{Ending, Transition};
-use super::{Action, Failure, Finished, Phase, Wait};
+use crate::call::failure::Failure;
+use crate::call::io::{Action, Finished, Wait};
+use crate::call::phases::search;
+use crate::call::state::{Ending, Invocation, Phase, Transition};
 use crate::clouds::Idempotence;
 use crate::http::RequestIds;
 use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Report};
 use crate::readiness::words::{Shape, shape};
 
 pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -> Action {
-    call.history.record_operation(phase.operation(call));
+    call.history.record_operation(call.operation(phase));
     let (response, outcome, refusal) = match ending {
         Ending::Success(response, outcome) => {
             (call.history.restore_secrets(response), Some(outcome), None)
@@ -103,6 +104,9 @@ pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transitio
         {
             return confirm.give_up(call);
         }
+        Phase::Search(page) if call.verifies_unasked() => {
+            return search::as_confirm(page).give_up(call);
+        }
         Phase::Send | Phase::Watch(_) if may_duplicate => {
             return Transition::unknown("the deadline came, and an attempt may have taken effect");
         }
@@ -167,6 +171,6 @@ fn report(
         elapsed: call.timer.now() - Moment::START,
         request_ids,
         caveats: history.caveats.clone(),
-        operation: phase.operation(call),
+        operation: call.operation(phase),
     }
 }

@@ -3,22 +3,11 @@
 
 use http::StatusCode;
 
-use super::goal;
-use super::invocation::Invocation;
-use super::phase::Transition;
-use super::timer::Delay;
-use crate::http::{Document, Link, Response, json};
+use crate::call::decide::goal;
+use crate::call::state::{Delay, Fetch, Invocation, Transition};
+use crate::http::{Document, Response, json};
 use crate::model::{Caveat, Meaning, Outcome, Reason, Status};
 use crate::readiness::words::{Shape, callers_meaning, shape};
-
-#[derive(Clone, Debug)]
-pub(crate) struct Fetch {
-    pub(crate) result: Link,
-    /// The result is the resource, which may read as 404 for a while.
-    pub(crate) is_resource: bool,
-    /// Where the operation's last response can be read again, if the result cannot be read.
-    pub(crate) fallback: Option<Link>,
-}
 
 impl Fetch {
     pub(super) fn on_response(

@@ -2,29 +2,20 @@
 
 use std::time::Duration;
 
-use super::Hints;
+use crate::call::event::Hints;
 use crate::http::{Response, retry_after};
 use crate::model::schedule::{self, Cursor};
+use crate::model::times;
 use crate::model::{Moment, Reason, Settings};
 
 const SECOND: Duration = Duration::from_secs(1);
-/// Thirty years: as good as for ever, and within what any clock can add.
-const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
-/// How long before the deadline the final request is made.
-const FINAL_MARGIN: Duration = SECOND;
-/// The same for a write that is not safe to repeat, whose response must not be missed.
-const WRITE_MARGIN: Duration = Duration::from_secs(5);
-/// How long a read that should work may keep failing.
-const GRACE: Duration = Duration::from_secs(2 * 60);
-/// The longest between polls while other calls wait for this one.
-const AWAITED_POLL: Duration = Duration::from_secs(5);
 
 /// How long to wait before the next request, and why.
 #[derive(Clone, Copy)]
-pub(super) struct Delay(pub(super) Duration, pub(super) Reason);
+pub(crate) struct Delay(pub(crate) Duration, pub(crate) Reason);
 
 impl Delay {
-    pub(super) fn none(reason: Reason) -> Self {
+    pub(crate) fn none(reason: Reason) -> Self {
         Self(Duration::ZERO, reason)
     }
 }
@@ -45,7 +36,7 @@ pub(crate) struct TimerState {
 }
 
 /// One invocation's clock, deadline and poll schedule.
-pub(super) struct Timer<'a> {
+pub(crate) struct Timer<'a> {
     state: TimerState,
     settings: &'a Settings,
     now: Moment,
@@ -59,7 +50,7 @@ pub(super) struct Timer<'a> {
 }
 
 impl<'a> Timer<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         state: TimerState,
         settings: &'a Settings,
         began: Moment,
@@ -71,7 +62,7 @@ impl<'a> Timer<'a> {
             settings,
             now: began,
             began,
-            deadline: began.within(deadline.min(LONGEST_DEADLINE)),
+            deadline: began.within(deadline.min(times::LONGEST_DEADLINE)),
             slowest: None,
             hints: Hints::default(),
             cursor: Cursor::default(),
@@ -79,45 +70,47 @@ impl<'a> Timer<'a> {
         }
     }
 
-    pub(super) fn state(&self) -> &TimerState {
+    pub(crate) fn state(&self) -> &TimerState {
         &self.state
     }
 
-    pub(super) fn advance(&mut self, now: Moment, hints: Hints) {
+    pub(crate) fn advance(&mut self, now: Moment, hints: Hints) {
         (self.now, self.hints) = (now, hints);
     }
 
-    pub(super) fn hints(&self) -> Hints {
+    pub(crate) fn hints(&self) -> Hints {
         self.hints
     }
 
-    pub(super) fn now(&self) -> Moment {
+    pub(crate) fn now(&self) -> Moment {
         self.now
     }
 
-    pub(super) fn limit_deadline(&mut self, limit: Duration) {
+    pub(crate) fn limit_deadline(&mut self, limit: Duration) {
         self.deadline = self.deadline.min(self.began.within(limit));
     }
 
-    pub(super) fn deadline(&self) -> Moment {
+    pub(crate) fn deadline(&self) -> Moment {
         self.deadline
     }
 
     /// When the final request is made, unless the server has asked for a longer wait.
-    pub(super) fn final_request_at(&self) -> Moment {
-        self.deadline.earlier_by(FINAL_MARGIN)
+    pub(crate) fn final_request_at(&self) -> Moment {
+        self.deadline.earlier_by(times::FINAL_MARGIN)
     }
 
     /// When a write that is not safe to repeat is sent for the last time. Any later, its response
     /// might come after the deadline, and its outcome would be unknown.
-    pub(super) fn final_write_at(&self) -> Moment {
-        let usual = WRITE_MARGIN.min(self.allowance() / 4).max(FINAL_MARGIN);
+    pub(crate) fn final_write_at(&self) -> Moment {
+        let usual = times::WRITE_MARGIN
+            .min(self.allowance() / 4)
+            .max(times::FINAL_MARGIN);
         let observed = self.slowest.unwrap_or_default().saturating_mul(2);
         self.deadline.earlier_by(usual.max(observed))
     }
 
     /// Whether `at` is too late for such a write.
-    pub(super) fn is_too_late_to_write(&self, at: Moment) -> bool {
+    pub(crate) fn is_too_late_to_write(&self, at: Moment) -> bool {
         let last = self.final_write_at();
         // A timer that was set for the last moment fires a little after it.
         let slack = (self.deadline - last) / 4;
@@ -130,45 +123,45 @@ impl<'a> Timer<'a> {
     }
 
     /// All the time that this invocation was given.
-    pub(super) fn allowance(&self) -> Duration {
+    pub(crate) fn allowance(&self) -> Duration {
         self.deadline - self.began
     }
 
     /// Notes how long the request that left at `sent_at` took to get its response.
-    pub(super) fn record_round_trip(&mut self, sent_at: Moment) {
+    pub(crate) fn record_round_trip(&mut self, sent_at: Moment) {
         self.slowest = self.slowest.max(Some(self.now - sent_at));
     }
 
     /// The source of this call's jitter.
-    pub(super) fn rng(&mut self) -> &mut fastrand::Rng {
+    pub(crate) fn rng(&mut self) -> &mut fastrand::Rng {
         &mut self.rng
     }
 
     /// Replaces the server's wait with the one in this response's headers.
-    pub(super) fn record_retry_after(&mut self, response: &Response) {
+    pub(crate) fn record_retry_after(&mut self, response: &Response) {
         let wait = retry_after(response, &*self.settings.wall_clock);
         self.state.not_before = self.now + wait.unwrap_or_default();
     }
 
     /// Extends the server's wait to one that an error's body asks for.
-    pub(super) fn record_retry_delay(&mut self, delay: Option<Duration>) {
+    pub(crate) fn record_retry_delay(&mut self, delay: Option<Duration>) {
         let end = self.now + delay.unwrap_or_default();
         self.state.not_before = self.state.not_before.max(end);
     }
 
     /// Drops the server's wait, because it was about another URL than the next request's.
-    pub(super) fn clear_retry_after(&mut self) {
+    pub(crate) fn clear_retry_after(&mut self) {
         self.state.not_before = self.now;
     }
 
     /// Makes the next request due after `delay`, or after the server's wait if that is longer.
-    pub(super) fn schedule(&mut self, Delay(delay, reason): Delay) {
+    pub(crate) fn schedule(&mut self, Delay(delay, reason): Delay) {
         self.state.due = self.state.not_before.max(self.now + delay);
         self.state.reason = reason;
     }
 
     /// Brings the next request forward to `latest` if it would come later. Says whether it did.
-    pub(super) fn bring_forward_to(&mut self, latest: Moment) -> bool {
+    pub(crate) fn bring_forward_to(&mut self, latest: Moment) -> bool {
         let is_late = self.now < latest && latest <= self.state.due;
         if is_late {
             self.state.due = latest.max(self.state.not_before);
@@ -177,14 +170,14 @@ impl<'a> Timer<'a> {
     }
 
     /// Begins a run of polls, whose intervals grow with its age.
-    pub(super) fn start_polling(&mut self) {
+    pub(crate) fn start_polling(&mut self) {
         self.state.since = self.now;
         self.state.waits = 0;
         self.state.grace_ends = None;
     }
 
     /// The delay before the next poll: the server's interval, or else ours.
-    pub(super) fn next_poll(&mut self, reason: Reason) -> Delay {
+    pub(crate) fn next_poll(&mut self, reason: Reason) -> Delay {
         let waits = self.state.waits;
         self.state.waits = waits.saturating_add(1);
         let own = match &self.settings.poll_schedule {
@@ -201,21 +194,21 @@ impl<'a> Timer<'a> {
         let age = self.now - self.state.since;
         let delay = schedule::poll_delay(age, expected.unwrap_or_default(), &mut self.rng);
         if self.hints.is_awaited {
-            delay.min(AWAITED_POLL)
+            delay.min(times::AWAITED_POLL)
         } else {
             delay
         }
     }
 
     /// The delay after a read has failed transiently. Only the deadline ends a run of those.
-    pub(super) fn retry_read(&mut self) -> Delay {
+    pub(crate) fn retry_read(&mut self) -> Delay {
         self.end_grace();
         self.next_poll(Reason::ReadFailed)
     }
 
     /// The delay before another read, unless the grace period of this run of failures is over.
-    pub(super) fn within_grace(&mut self, reason: Reason) -> Option<Delay> {
-        let grace = GRACE.min(self.allowance() / 4);
+    pub(crate) fn within_grace(&mut self, reason: Reason) -> Option<Delay> {
+        let grace = times::GRACE.min(self.allowance() / 4);
         let ends = *self.state.grace_ends.get_or_insert(self.now + grace);
         if self.now >= ends {
             self.end_grace();
@@ -226,12 +219,12 @@ impl<'a> Timer<'a> {
     }
 
     /// Ends a run of failures, so that the next gets a whole grace period.
-    pub(super) fn end_grace(&mut self) {
+    pub(crate) fn end_grace(&mut self) {
         self.state.grace_ends = None;
     }
 
     /// Allows the next read no second try.
-    pub(super) fn use_up_grace(&mut self) {
+    pub(crate) fn use_up_grace(&mut self) {
         self.state.grace_ends = Some(self.now);
     }
 }

@@ -1,0 +1,111 @@
+//! Every default time, with its reason. The curves of back-off and polling are in `schedule`.
+
+use std::time::Duration;
+
+const fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
+const fn minutes(count: u64) -> Duration {
+    seconds(count * 60)
+}
+
+// The deadline
+
+/// The time that a call may take. Most providers allow a resource as much.
+pub const DEADLINE: Duration = minutes(30);
+/// Resource Manager gives a provider 60 s, and then answers for it.
+pub const ATTEMPT_TIMEOUT: Duration = seconds(100);
+/// Thirty years: as good as for ever, and within what any clock can add.
+pub const LONGEST_DEADLINE: Duration = minutes(30 * 365 * 24 * 60);
+/// How long before the deadline the final request is made.
+pub const FINAL_MARGIN: Duration = seconds(1);
+/// The same for a write that is not safe to repeat, whose response must not be missed.
+pub const WRITE_MARGIN: Duration = seconds(5);
+
+// Retries
+
+/// The patience with an error that may be either a race or a mistake. The longest recorded run of
+/// server errors that cleared took 182 s.
+pub const PATIENT: Duration = minutes(5);
+/// The patience with an error whose usual cause is a mistake.
+pub const BRIEF: Duration = minutes(2);
+/// The patience with an error that says only in words that the cloud is busy. Those can mislead.
+pub const BUSY_PROSE: Duration = minutes(10);
+/// The longest that a blocker is watched between two attempts. Some hang, and block nothing.
+pub const LONGEST_WATCH: Duration = seconds(90);
+/// The least time for which Azure remembers a repeatable request. Nothing says how long another
+/// server keeps an `Idempotency-Key`, so that is trusted for as long.
+pub const HEADER_KEY_LIFE: Duration = minutes(5);
+/// A slot's failed call is tried again after this long, and after twice as long each further time.
+pub const FIRST_SLOT_RETRY: Duration = seconds(10);
+/// Where that doubling stops, so that a cause which someone has mended is soon noticed.
+pub const LONGEST_SLOT_RETRY: Duration = minutes(5);
+
+// Polls and reads
+
+/// How long a read that should work may keep failing.
+pub const GRACE: Duration = minutes(2);
+/// The longest between polls while other calls wait for this one.
+pub const AWAITED_POLL: Duration = seconds(5);
+/// How long a poll may answer 5xx, where that could be the operation's result.
+pub const LONGEST_SERVER_ERRORS: Duration = minutes(10);
+/// The pause between polls that do the work themselves.
+pub const STEP_GAP: Duration = Duration::from_millis(200);
+/// How long reads may lag behind a write, or a new grant take to reach them.
+pub const LONGEST_LAG: Duration = minutes(5);
+/// The time between two reads that are to agree.
+pub const AGREEMENT_GAP: Duration = seconds(2);
+/// How long a failed state that lacks the written values is taken for a stale read. A write that
+/// failed and was rolled back looks the same, so its failure can be reported this much later.
+pub const FAILURE_LAG: Duration = minutes(1);
+/// How long after a delete the record of the deleted resource may take to appear.
+pub const RECORD_LAG: Duration = seconds(30);
+
+// Rate limits
+
+/// Any bucket is full again after this, so there is nothing to remember about it.
+pub const LIMITER_IDLE: Duration = minutes(1);
+/// The longest that a limit of unknown size holds a request, as the longest back-off does.
+pub const LONGEST_GUESS: Duration = minutes(1);
+/// A no-wait call can always come back, so only this bounds how long a rate limit holds it.
+pub const LONGEST_RESERVATION: Duration = minutes(24 * 60);
+
+// The client's other writes
+
+/// How long after a write its effect may still be spreading through the cloud.
+pub const RECENT: Duration = seconds(30);
+/// How long a write waits for another before it tries again anyway, if the cloud has only said
+/// that it is busy. This doubles each time.
+pub const FIRST_CHECK: Duration = minutes(2);
+/// How long a write that is clearly blocked by another of ours waits before it tries anyway.
+pub const LONGEST_CHECK: Duration = minutes(20);
+/// How late a no-wait call may come back before it is taken to have been abandoned.
+pub const LEASE: Duration = minutes(1);
+/// The longest that a no-wait call keeps its place, however long it was told to wait.
+pub const LONGEST_LEASE: Duration = minutes(60);
+/// The longest that the queue stands still for one call's back-off or absence.
+pub const QUEUE_PAUSE: Duration = seconds(15);
+/// How late a no-wait call may come back and still be the head of its queue.
+pub const QUEUE_GRACE: Duration = seconds(5);
+/// A call whose deadline is nearer than this goes ahead of those that have more time.
+pub const QUEUE_HORIZON: Duration = minutes(30);
+/// How long the queue believes that operations of ours leave no room.
+pub const QUEUE_PROBE: Duration = minutes(2);
+/// Within this, each operation of ours that others wait for has been polled.
+pub const QUEUE_RECOUNT: Duration = seconds(6);
+/// An estimate of a call's turn that is further off than this is too likely to be wrong.
+pub const LONGEST_ESTIMATE: Duration = minutes(10);
+
+// Bearer tokens and logs
+
+/// A token is renewed this long before its end, or halfway through its life if that is later.
+pub const RENEWAL_MARGIN: Duration = minutes(5);
+/// How long a token that still works is used after a failure to renew it.
+pub const RENEWAL_BACKOFF: Duration = seconds(30);
+/// Sources that cache, such as the clouds' CLIs, renew a token a few minutes before its end.
+pub const UNKNOWN_TOKEN_LIFE: Duration = minutes(2);
+/// No bearer token is kept for longer, whatever its source says.
+pub const LONGEST_TOKEN_LIFE: Duration = minutes(24 * 60);
+/// The time between two lines about one long wait.
+pub const HEARTBEAT: Duration = minutes(3);
