@@ -228,3 +228,21 @@ async fn json_gives_the_result_and_never_something_in_its_place() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn json_does_not_wait_past_the_deadline_for_a_body_that_streams() {
+    let script = Script::new([reply(200).json(json!({})).then(Tail::Trickle(secs(10)))]);
+    let client = cloud_settle_tests::client(Settle::new(), script.clone());
+    let read = client
+        .get("https://a.test/r")
+        .deadline(secs(95))
+        .settle()
+        .await
+        .unwrap();
+
+    assert_eq!(
+        read.json::<Value>().await.unwrap_err().kind(),
+        cloud_settle::ErrorKind::Protocol
+    );
+    assert_eq!(script.elapsed(), secs(95));
+}

@@ -29,6 +29,7 @@ mod time;
 mod tower_front;
 mod unsent;
 mod until;
+mod wiring;
 mod workflows;
 
 use bytes::Bytes;

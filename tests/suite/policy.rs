@@ -255,3 +255,28 @@ fn the_manuals_table_of_rules_is_current() {
         );
     }
 }
+
+#[test]
+fn a_policys_words_may_be_in_any_letter_case() {
+    let read = |text: &str| format!("{:?}", toml::from_str::<Policy>(text).unwrap());
+    let mut typed = TOML.to_owned();
+    for word in [
+        "90s",
+        "http.unavailable",
+        "gcp",
+        "succeeded",
+        "quota",
+        "wait",
+        "busy",
+        "azure",
+    ] {
+        typed = typed.replace(
+            &format!("\"{word}\""),
+            &format!("\"{}\"", word.to_uppercase()),
+        );
+    }
+    let typed = typed
+        .replace("at-once", "AtOnce")
+        .replace("patient", "Patient");
+    assert_eq!(read(&typed), read(TOML));
+}

@@ -56,7 +56,7 @@ pub use self::{
     classify::ErrorSummary,
     clouds::rules_page,
     explain::explain,
-    http::{Buffering, Call, Content, Payload, Response, TransportError},
+    http::{Buffering, Call, Content, Payload, Response, SentCredential, TransportError},
     model::{
         Bucket, Delays, MarkerSet, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes,
         times,

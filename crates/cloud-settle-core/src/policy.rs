@@ -9,14 +9,15 @@ use serde::{Deserialize, Deserializer};
 
 use crate::clouds;
 use crate::model::{
-    Cloud, Delays, Marker, Meaning, PolicyError, Rule, Settings, StateField, WrittenDuration,
+    AnyCase, Cloud, Delays, Marker, Meaning, PolicyError, Rule, Settings, StateField,
+    WrittenDuration,
 };
 
 /// A client's settings, read through serde from your own TOML, YAML or JSON configuration.
 ///
 /// Every key is optional, and the manual's page on rules lists them. A misspelt key, an unknown
 /// rule name or a bad duration fails to deserialise, with an error that names it. So a `Policy` can
-/// always be applied.
+/// always be applied. Values, such as a verdict or a class, may be in any letter case.
 ///
 /// ```
 #[doc = include_str!("doctest_prelude.txt")]
@@ -39,7 +40,7 @@ pub struct Policy {
     attempt_timeout: Option<WrittenDuration>,
     poll_interval: Option<WrittenDuration>,
     max_body: Option<usize>,
-    cloud: Option<Cloud>,
+    cloud: Option<AnyCase<Cloud>>,
     #[serde(deserialize_with = "hosts")]
     hosts: Vec<(String, Cloud)>,
     #[serde(deserialize_with = "origins")]
@@ -47,7 +48,7 @@ pub struct Policy {
     #[serde(deserialize_with = "rule_names")]
     disabled_rules: Vec<String>,
     rules: Vec<Rule>,
-    status_words: BTreeMap<String, Meaning>,
+    status_words: BTreeMap<String, AnyCase<Meaning>>,
     markers: Vec<Marker>,
     state_fields: Vec<StateField>,
     guesses: Option<bool>,
@@ -78,7 +79,7 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
     settings.deadline = deadline.map_or(settings.deadline, |it| it.0);
     settings.attempt_timeout = attempt_timeout.map_or(settings.attempt_timeout, |it| it.0);
     settings.max_body = max_body.unwrap_or(settings.max_body);
-    settings.cloud = cloud.or(settings.cloud);
+    settings.cloud = cloud.map(|it| it.0).or(settings.cloud);
     if let Some(WrittenDuration(interval)) = poll_interval {
         settings.poll_schedule = Some(Delays::fixed(interval));
     }
@@ -86,7 +87,11 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
     settings.trusted.extend(trusted_origins);
     settings.disabled.extend(disabled_rules);
     settings.rules.extend(rules);
-    settings.words.extend(status_words);
+    settings.words.extend(
+        status_words
+            .into_iter()
+            .map(|(word, meaning)| (word, meaning.0)),
+    );
     settings.markers.extend(markers);
     settings.state_fields.extend(state_fields);
     settings.guesses = guesses.unwrap_or(settings.guesses);
@@ -96,10 +101,11 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
 
 /// Turns off a built-in rule.
 pub fn disable_rule(settings: &mut Settings, name: &str) -> Result<(), PolicyError> {
-    if !clouds::has_rule(name) {
+    let lower_case = name.trim().to_ascii_lowercase();
+    if !clouds::has_rule(&lower_case) {
         return Err(PolicyError::rule(name));
     }
-    settings.disabled.push(name.to_owned());
+    settings.disabled.push(lower_case);
     Ok(())
 }
 
@@ -125,8 +131,8 @@ fn checked<T, E: serde::de::Error>(
 }
 
 fn hosts<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(String, Cloud)>, D::Error> {
-    let hosts = BTreeMap::<String, Cloud>::deserialize(input)?;
-    checked(hosts, |it, (host, cloud)| it.add_host(&host, cloud)).map(|it| it.hosts)
+    let hosts = BTreeMap::<String, AnyCase<Cloud>>::deserialize(input)?;
+    checked(hosts, |it, (host, cloud)| it.add_host(&host, cloud.0)).map(|it| it.hosts)
 }
 
 fn origins<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<url::Origin>, D::Error> {

@@ -30,7 +30,7 @@ where
     } else {
         cap
     };
-    let mut chunks = Chunks::default();
+    let mut bytes = BytesMut::new();
     let content = loop {
         if body.is_end_stream() {
             break Ok(Content::Whole);
@@ -43,43 +43,17 @@ where
         };
         // Empty frames count too, or an endless run of them would never yield.
         let left = room.checked_sub(chunk.len().max(1));
-        chunks.push(chunk);
+        bytes.extend_from_slice(&chunk);
         match left {
             Some(left) => room = left,
             None => break Ok(Content::Oversized),
         }
     };
-    (chunks.join(), content)
+    (bytes.freeze(), content)
 }
 
 fn into_bytes(mut data: impl Buf) -> Bytes {
     data.copy_to_bytes(data.remaining())
-}
-
-/// Most bodies come in one chunk, which is then not copied.
-#[derive(Default)]
-struct Chunks {
-    only: Bytes,
-    joined: BytesMut,
-}
-
-impl Chunks {
-    fn push(&mut self, chunk: Bytes) {
-        if self.only.is_empty() && self.joined.is_empty() {
-            self.only = chunk;
-        } else {
-            self.joined.extend_from_slice(&mem::take(&mut self.only));
-            self.joined.extend_from_slice(&chunk);
-        }
-    }
-
-    fn join(self) -> Bytes {
-        if self.joined.is_empty() {
-            self.only
-        } else {
-            self.joined.freeze()
-        }
-    }
 }
 
 /// A body of which the start has been read.

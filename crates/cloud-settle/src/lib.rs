@@ -6,9 +6,12 @@ mod clock;
 mod schedule;
 mod transport_error;
 
+#[cfg(feature = "reqwest")]
+mod redirects;
+
 mod body;
 mod error;
-mod slot_cell;
+mod shared_slot;
 
 mod options;
 mod shared;
@@ -20,6 +23,8 @@ mod settled;
 mod driver;
 
 mod reconcile;
+
+mod dispatch;
 mod settle;
 
 mod workflows;
@@ -38,8 +43,6 @@ pub use cloud_settle_core::{
     TokenError, Until, Verdict,
 };
 
-#[cfg(feature = "reqwest")]
-pub use self::middleware::{ReqwestService, SettleRequestExt, WorkflowRequestExt, client_builder};
 pub use self::{
     completion::Completion,
     error::Error,
@@ -52,6 +55,11 @@ pub use self::{
     settled::{Pending, Settled, Step},
     transport_error::NotSent,
     workflows::{List, Updated},
+};
+#[cfg(feature = "reqwest")]
+pub use self::{
+    middleware::{ReqwestService, SettleRequestExt, WorkflowRequestExt},
+    redirects::client_builder,
 };
 
 /// The extension traits, for `use cloud_settle::prelude::*`.

@@ -7,19 +7,19 @@ use cloud_settle_core::{
     ResumeToken, SlotWriter, Until, open_slot,
 };
 use futures_util::FutureExt;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout_at};
 
 use crate::body::{Rejoined, Rest};
 use crate::config::Config;
 use crate::driver::{Delivery, Driver, Transport};
 use crate::error::{Error, Refusal};
 use crate::options::PerCall;
-use crate::slot_cell::SlotCell;
+use crate::shared_slot::SharedSlot;
 
 pub(crate) struct Reconcile<'a, T> {
     pub(crate) config: &'a Config,
     pub(crate) per_call: &'a PerCall,
-    pub(crate) cell: &'a Arc<SlotCell>,
+    pub(crate) slot: &'a Arc<SharedSlot>,
     pub(crate) call: Call<'a>,
     pub(crate) transport: &'a mut T,
     pub(crate) began: Instant,
@@ -32,7 +32,7 @@ impl<T: Transport> Reconcile<'_, T> {
             return Err(Error::usage(why, None));
         }
         let (settings, options) = (&self.config.settings, &self.per_call.options);
-        let plan = open_slot(&self.cell.lock(), &self.call, settings, options);
+        let plan = open_slot(&mut self.slot.lock(), &self.call, settings, options);
         let plan = plan.map_err(|(failure, error)| Error::with_token(failure, Err(error), None))?;
         match plan {
             Plan::Settled(finished) => {
@@ -42,12 +42,12 @@ impl<T: Transport> Reconcile<'_, T> {
                 Ok(http::Response::from_parts(head, Rejoined { start, rest }))
             }
             Plan::Failed(failure, token) => Err(Error::with_token(failure, Ok(token), None)),
-            Plan::Misused => Err(Error::usage(
+            Plan::WouldForgetWrite => Err(Error::usage(
                 "the slot holds a write, which this read would replace; give the read a slot of its own, or none",
                 None,
             )),
             // A token from before the caller kept a slot still vouches for its write.
-            Plan::Run(writer, None) if self.cell.lock().is_empty() => {
+            Plan::Run(writer, None) if self.slot.lock().is_empty() => {
                 let token = self.per_call.resume.clone();
                 self.run(writer, token).await
             }
@@ -66,10 +66,9 @@ impl<T: Transport> Reconcile<'_, T> {
     /// Finds out whether the slot is stale. The driver asks for no store before it repeats a write
     /// that is in doubt, since its token says so already.
     async fn store_unchanged(&mut self) -> Result<(), Error> {
-        let slot = self.cell.lock().clone();
-        let limit = (self.per_call.options.deadline).unwrap_or(self.config.settings.deadline);
-        let limit = (self.per_call.deadline_at).map_or(limit, |at| limit.min(at - self.began));
-        let source = match timeout(limit, self.cell.clone().store(slot)).await {
+        let slot = self.slot.lock().clone();
+        let deadline = self.per_call.deadline(&self.config.settings, self.began);
+        let source = match timeout_at(deadline, self.slot.clone().store(slot)).await {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) => error,
             Err(elapsed) => elapsed.into(),
@@ -114,7 +113,7 @@ impl<T: Transport> Reconcile<'_, T> {
             _ => true,
         };
         match error.resume_token().filter(|_| !is_over) {
-            Some(token) => *self.cell.lock() = outdated.writer.pending(token),
+            Some(token) => *self.slot.lock() = outdated.writer.pending(token),
             None => return Ok(()),
         }
         Err(error)
@@ -135,14 +134,14 @@ impl<T: Transport> Reconcile<'_, T> {
                 Some(Refusal(error)) => error,
                 None => {
                     if let Some(report) = response.extensions().get::<Report>() {
-                        *self.cell.lock() = writer.settled(response.status(), report);
+                        *self.slot.lock() = writer.settled(response.status(), report);
                     }
                     return Ok(response);
                 }
             },
             Err(error) => error,
         };
-        *self.cell.lock() = match (error.kind(), error.resume_token()) {
+        *self.slot.lock() = match (error.kind(), error.resume_token()) {
             // The slot may be stale, so the caller is given nothing new to store over a newer one.
             (ErrorKind::Aborted, _) => return Err(error),
             (ErrorKind::Pending | ErrorKind::Cancelled, Some(token)) => writer.pending(token),
@@ -158,12 +157,12 @@ impl<T: Transport> Reconcile<'_, T> {
     /// The call's options, with hooks that update the slot before a write and after each
     /// response. So the slot is right even if the step is dropped half way.
     fn keeping_the_slot_current(&self, writer: &SlotWriter, token: Option<ResumeToken>) -> PerCall {
-        let own = Arc::new((self.cell.clone(), writer.clone(), self.per_call.clone()));
+        let own = Arc::new((self.slot.clone(), writer.clone(), self.per_call.clone()));
         let on_progress = {
             let own = own.clone();
             move |progress: &Progress<'_>| {
-                let (cell, writer, callers) = &*own;
-                *cell.lock() = writer.pending(&progress.resume_token());
+                let (slot, writer, callers) = &*own;
+                *slot.lock() = writer.pending(&progress.resume_token());
                 if let Some(hook) = &callers.hook {
                     hook(progress);
                 }
@@ -172,11 +171,11 @@ impl<T: Transport> Reconcile<'_, T> {
         let before_write = move |token: ResumeToken| {
             let own = own.clone();
             async move {
-                let (cell, writer, callers) = &*own;
+                let (slot, writer, callers) = &*own;
                 if let Some(store) = &callers.before_write {
                     store(token.clone()).await?;
                 }
-                cell.clone().store(writer.pending(&token)).await
+                slot.clone().store(writer.pending(&token)).await
             }
             .boxed()
         };

@@ -31,8 +31,8 @@ use crate::schedule::Schedule;
 /// use cloud_settle::Settle;
 ///
 /// # let (cloud, _) = fake_cloud(Settle::new());
-/// let client = reqwest_middleware::ClientBuilder::new(cloud_settle::client_builder().build()?)
-///     .with(Settle::new())
+/// let client = Settle::new()
+///     .client()?
 ///     .with(cloud.in_memory()) // only in a test
 ///     .build();
 ///

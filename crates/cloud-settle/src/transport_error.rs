@@ -66,10 +66,32 @@ impl From<NotSent> for reqwest_middleware::Error {
     }
 }
 
+/// Wraps a connect error that does not prove that the request never left.
+#[derive(Debug)]
+pub(crate) struct MaybeDelivered(pub(crate) BoxError);
+
+impl fmt::Display for MaybeDelivered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "a connection failed, perhaps after a redirect; \
+             a client from `cloud_settle::client_builder()` follows none",
+        )
+    }
+}
+
+impl Error for MaybeDelivered {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&*self.0)
+    }
+}
+
 type Cause = dyn Error + 'static;
 
 /// What one error in a chain proves about the request, if anything.
 pub(crate) fn proof(cause: &Cause) -> Option<TransportError> {
+    if cause.is::<MaybeDelivered>() {
+        return Some(TransportError::Lost);
+    }
     #[cfg(feature = "reqwest")]
     match cause.downcast_ref::<reqwest::Error>() {
         Some(error) if error.is_redirect() => return Some(TransportError::Redirected),
@@ -90,13 +112,16 @@ pub(crate) fn proof(cause: &Cause) -> Option<TransportError> {
     if !cause.is::<NotSent>() && !hyper.is_some_and(|it| it.is_connect()) {
         return None;
     }
-    // This is what hyper-util says of `https` in a build without TLS. It has no type of its own.
-    let lacks_tls = causes(cause).any(|it| it.to_string().ends_with("scheme is not http"));
-    Some(if lacks_tls {
+    Some(if lacks_tls(cause) {
         TransportError::Unsendable
     } else {
         TransportError::NotSent
     })
+}
+
+/// Whether this is hyper-util's error for `https` in a build without TLS, which has no type.
+pub(crate) fn lacks_tls(error: &Cause) -> bool {
+    causes(error).any(|it| it.to_string().ends_with("scheme is not http"))
 }
 
 /// Whether hyper or the server says that no work was done on the request.

@@ -15,7 +15,6 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use tower::layer::layer_fn;
 use tower::{BoxError, Service};
-use url::Url;
 
 /// No connection is made to this address. A request only needs some URL.
 const PLACEHOLDER: &str = "http://127.0.0.1/";
@@ -32,13 +31,14 @@ static CLIENT: LazyLock<Option<reqwest::Client>> = LazyLock::new(|| {
     panic::catch_unwind(build).ok().flatten()
 });
 
-pub(super) async fn connect_error(url: Url) -> BoxError {
+pub(super) async fn connect_error() -> BoxError {
     let error = match &*CLIENT {
         Some(client) => Box::pin(client.get(PLACEHOLDER).send()).await.err(),
         None => Box::pin(without_reqwest_client()).await,
     };
     let error = error.expect("the connector refuses every connection");
-    error.with_url(url).into()
+    // With the request's URL, it would look like a failure to connect after a redirect.
+    error.without_url().into()
 }
 
 /// Gets hyper's connect error, and has reqwest wrap it as the error of a body.

@@ -114,7 +114,7 @@ impl Transport {
         self.half_round_trip().await;
         match reply {
             Reply::Response(response) => with_url(response, request.url),
-            Reply::Fault(Fault::Connect) => Err(connect_error::connect_error(request.url).await),
+            Reply::Fault(Fault::Connect) => Err(connect_error::connect_error().await),
             Reply::Fault(Fault::Hang) => future::pending().await,
             _ => Err(io::Error::from(io::ErrorKind::ConnectionReset).into()),
         }

@@ -4,7 +4,7 @@ use cloud_settle::auth::{Bearer, Token};
 use cloud_settle::prelude::*;
 use cloud_settle::{Class, ErrorKind, NotSent, ReqwestService};
 use cloud_settle_mock::FakeCloud;
-use cloud_settle_tests::script::{Reply, Script, Tail, Unruly, reply};
+use cloud_settle_tests::script::{Reply, Script, Tail, Unruly, refusal, reply};
 use cloud_settle_tests::{Front, arm, builder, secs};
 use futures_util::future::try_join_all;
 use reqwest::Body;
@@ -150,4 +150,39 @@ async fn a_401_after_a_redirect_does_not_repeat_the_write() {
     let service = bearer.layer(ReqwestService::new(follows));
     let response = service.oneshot(request.unwrap()).await.unwrap();
     assert_eq!(response.status(), 401);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_is_never_resent_is_not_resent_with_a_new_token() {
+    for front in Front::BOTH {
+        let client = Client::new(front, Script::new([reply(401), reply(200)]));
+        assert!(client.settle(vm("POST").never_resend()).await.is_err());
+        client.settle(vm("POST").never_resend()).await.unwrap();
+        assert_eq!(tokens(&client.network), "t1 t2");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_token_that_the_cloud_echoes_is_masked() {
+    const OURS: &str = "an-opaque-token";
+    let others =
+        "Bearer 0123456789abcdefghij, 'eyJhbGciOiJub25lIn0.e30.' or ya29.abcdefghijklmnopqrst";
+    let echo = refusal(
+        401,
+        "Invalid",
+        &format!("Not {OURS}; nor {others}. See Bearer authentication."),
+    );
+    for front in Front::BOTH {
+        let script = Script::new([echo.clone()]);
+        let client = Client::with_source(front, script, secs(0), |_| Ok(Token::new(OURS)));
+        assert_eq!(
+            client
+                .settle(vm("POST"))
+                .await
+                .unwrap_err()
+                .message()
+                .unwrap(),
+            "Not [redacted]; nor Bearer [redacted], '[redacted]' or [redacted] See Bearer authentication."
+        );
+    }
 }

@@ -258,3 +258,19 @@ async fn an_empty_slot_takes_over_a_token() {
     assert!(controller.slot.is_settled());
     assert_eq!(controller.writes().len(), 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_running_post_is_followed_with_its_new_signature() {
+    let post = |sig| {
+        request(
+            "POST",
+            &format!("https://a.test/r?se={sig}&sig={sig}"),
+            json!({}),
+        )
+    };
+    let mut it = Controller::new([reply(202).header("location", "/op?se=a&sig=a"), reply(200)]);
+    it.pending(post("a")).await;
+    it.finish(post("b")).await.unwrap();
+    assert_eq!(it.script.methods(), "POST GET");
+    assert_eq!(it.script.seen()[1].url, "https://a.test/op?se=b&sig=b");
+}

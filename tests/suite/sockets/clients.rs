@@ -204,3 +204,49 @@ async fn the_cap_counts_a_compressed_answer_as_it_unpacks() -> Result<(), BoxErr
     assert_eq!(read.collect().await?.to_bytes(), json);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_connect_error_proves_nothing_on_a_client_that_may_follow_redirects() {
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let port = closed.local_addr().unwrap().port();
+    let (by_address, by_name) = (
+        format!("http://127.0.0.1:{port}/"),
+        format!("http://localhost:{port}/"),
+    );
+    let settle = Settle::new().retry_schedule(Schedule::new(|| [Duration::ZERO; 2]));
+    let follows = reqwest::Client::builder().no_proxy().build().unwrap();
+    let post = async |http: &reqwest::Client, url: &str| {
+        let client = ClientBuilder::new(http.clone())
+            .with(settle.clone())
+            .build();
+        let mut service = SettleLayer::new(settle.clone()).layer(ReqwestService::new(http.clone()));
+        let errors = [
+            client.post(url).body("{}").settle().await.unwrap_err(),
+            service
+                .settle(request("POST", url, json!({})).map(Full::new))
+                .await
+                .unwrap_err(),
+        ];
+        errors.map(|it| (it.kind(), it.report().attempts()))
+    };
+
+    let server = MockServer::start().await;
+    serve(
+        &server,
+        &[ResponseTemplate::new(303).insert_header("location", &by_address)],
+    )
+    .await;
+    assert_eq!(
+        post(&follows, &server.uri()).await,
+        [(ErrorKind::Unknown, 1); 2]
+    );
+    assert_eq!(server.received_requests().await.unwrap().len(), 2);
+
+    // It is still tried again where no redirect can have come first.
+    assert_eq!(
+        post(&follows, &by_address).await,
+        [(ErrorKind::Failed, 3); 2]
+    );
+    assert_eq!(post(&http(), &by_name).await, [(ErrorKind::Failed, 3); 2]);
+}

@@ -31,7 +31,7 @@ impl ErrorSummary {
         classification: &Classification<'_>,
     ) -> Self {
         let is_silent = error.codes.is_empty() && error.messages.is_empty();
-        let redactor = (!is_silent).then(|| Redactor::new(call));
+        let redactor = (!is_silent).then(|| Redactor::new(call).with(error.credential.as_ref()));
         let clean = |text: &str, limit| Some(redactor.as_ref()?.clean(text, limit));
         let codes = error.codes.iter().filter_map(|code| clean(code, 128));
         Self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::StatusCode;
 use http::header::RETRY_AFTER;
 
-use super::{Document, Response, text::clip};
+use super::{Document, Response, SentCredential, text::clip};
 
 const MAX_ITEMS: usize = 64;
 const MAX_CODE: usize = 128;
@@ -26,6 +26,8 @@ pub(crate) struct CloudError {
     pub(crate) has_retry_after: bool,
     /// The body is a web page, so the error is from a proxy or a front end rather than the API.
     pub(crate) is_html: bool,
+    /// What an auth layer signed the request with, which a message may echo.
+    pub(crate) credential: Option<SentCredential>,
 }
 
 impl CloudError {
@@ -37,6 +39,7 @@ impl CloudError {
                 .header(RETRY_AFTER)
                 .is_some_and(|it| !it.is_empty()),
             is_html: matches!(response.document(), Document::Html),
+            credential: response.head.extensions.get().cloned(),
             ..Self::default()
         };
         match response.document() {

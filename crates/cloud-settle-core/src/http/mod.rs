@@ -13,6 +13,7 @@ mod request_ids;
 mod response;
 mod retry_after;
 mod secrets;
+mod signed_url;
 
 pub(crate) mod json;
 pub(crate) mod text;
@@ -20,6 +21,7 @@ pub(crate) mod text;
 pub use self::{
     call::{Call, Payload},
     error::TransportError,
+    redact::SentCredential,
     response::{Buffering, Content, Response},
 };
 pub(crate) use self::{
@@ -35,4 +37,5 @@ pub(crate) use self::{
     response::Document,
     retry_after::{retry_after, seconds, time_span},
     secrets::{copy_secrets, has_secret, is_secret},
+    signed_url::without_credentials,
 };

@@ -1,5 +1,6 @@
 //! Making a server's text fit to print: one line, bounded, and without the call's secrets.
 
+use http::HeaderValue;
 use percent_encoding::percent_decode_str;
 
 use super::{Call, text::clip};
@@ -14,6 +15,11 @@ const MIN_SECRET: usize = 6;
 const MAX_SECRET: usize = 16 * 1024;
 const MAX_SECRETS: usize = 256;
 
+/// The response extension in which an auth layer names the header value that it added to the
+/// request. The value must be marked as sensitive.
+#[derive(Clone, Debug)]
+pub struct SentCredential(pub HeaderValue);
+
 /// Masks what a cloud echoes of the call's credentials, and the query of any URL that it quotes.
 pub(crate) struct Redactor {
     secrets: Vec<String>,
@@ -24,9 +30,7 @@ impl Redactor {
         let mut secrets = Vec::new();
         for (name, value) in call.headers {
             if value.is_sensitive() || names_a_secret(name.as_str()) {
-                // The part after a scheme such as `Bearer`.
-                let value = value.to_str().unwrap_or_default();
-                secrets.extend(value.rsplit(' ').next().map(str::to_owned));
+                secrets.extend(without_scheme(value));
             }
         }
         for (name, value) in call.pairs().filter_map(|pair| pair.split_once('=')) {
@@ -47,9 +51,16 @@ impl Redactor {
         Self { secrets }
     }
 
+    /// Masks an auth layer's credential too.
+    pub(crate) fn with(mut self, credential: Option<&SentCredential>) -> Self {
+        let secret = credential.and_then(|it| without_scheme(&it.0));
+        (self.secrets).extend(secret.filter(|it| it.len() >= MIN_SECRET));
+        self
+    }
+
     /// At most about `limit` bytes of `text`, fit to print.
     pub(crate) fn clean(&self, text: &str, limit: usize) -> Box<str> {
-        let mut text = without_queries(text);
+        let mut text = without_access_tokens(&without_queries(text));
         for secret in &self.secrets {
             // A secret that is part of the mask would multiply it.
             if text.contains(secret) && !MASK.contains(secret) {
@@ -58,6 +69,32 @@ impl Redactor {
         }
         one_line(&text, limit)
     }
+}
+
+/// The part of a header's value that follows a scheme such as `Bearer`.
+fn without_scheme(value: &HeaderValue) -> Option<String> {
+    value.to_str().ok()?.rsplit(' ').next().map(str::to_owned)
+}
+
+/// Masks what looks like an access token, whichever layer added it: a long word that follows
+/// `Bearer` and has a digit, a JSON web token, or one of Google's.
+fn without_access_tokens(text: &str) -> String {
+    let is_gap = |c: char| !c.is_ascii_alphanumeric() && !"-._~+/".contains(c);
+    let mut follows_bearer = false;
+    let mask = |piece: &str| {
+        let word = piece.trim_end_matches(is_gap);
+        let is_token = word.len() >= 20
+            && (word.starts_with("eyJ") && word.contains('.')
+                || word.starts_with("ya29.")
+                || follows_bearer && word.contains(|c: char| c.is_ascii_digit()));
+        follows_bearer = piece.eq_ignore_ascii_case("bearer ");
+        format!(
+            "{}{}",
+            if is_token { MASK } else { word },
+            &piece[word.len()..]
+        )
+    };
+    text.split_inclusive(is_gap).map(mask).collect()
 }
 
 fn names_a_secret(name: &str) -> bool {

@@ -137,7 +137,7 @@ impl<'de> Visitor<'de> for VerdictVisitor {
     }
 
     fn visit_str<E: Error>(self, word: &str) -> Result<Verdict, E> {
-        match word {
+        match &*word.trim().to_ascii_lowercase() {
             "wait" => Ok(Verdict::Wait),
             "patient" => Ok(Verdict::PATIENT),
             "brief" => Ok(Verdict::BRIEF),
@@ -151,6 +151,7 @@ impl<'de> Visitor<'de> for VerdictVisitor {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Bounded {
+            #[serde(alias = "Patient", alias = "PATIENT")]
             patient: WrittenDuration,
         }
 

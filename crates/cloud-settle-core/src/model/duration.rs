@@ -21,9 +21,10 @@ impl<'de> Deserialize<'de> for WrittenDuration {
             }
 
             fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<WrittenDuration, E> {
-                // The parser takes `M` for months, which nobody who writes "30M" here means.
-                let in_months = text.contains('M');
-                let span = humantime::parse_duration(text).ok().filter(|_| !in_months);
+                // A bare `M` means months to some readers, and minutes to others.
+                let is_ambiguous = text.split(|c: char| !c.is_alphabetic()).any(|it| it == "M");
+                let span = humantime::parse_duration(&text.to_lowercase()).ok();
+                let span = span.filter(|_| !is_ambiguous);
                 span.map(WrittenDuration)
                     .ok_or_else(|| E::custom(format_args!("{text:?} is not {EXPECTED}")))
             }

@@ -1,5 +1,6 @@
 //! The values that callers see or set.
 
+mod any_case;
 mod class;
 mod cloud;
 mod duration;
@@ -23,6 +24,15 @@ mod written_rule;
 pub(crate) mod schedule;
 pub mod times;
 
+pub(crate) use self::{
+    any_case::AnyCase,
+    duration::{Rounded, WrittenDuration},
+    marker::MarkerPlace,
+    meaning::Status,
+    phrase::{Phrase, STATE_WORDS},
+    rule::{Pattern, fold_code},
+    until::Goal,
+};
 pub use self::{
     class::{Class, Verdict},
     cloud::Cloud,
@@ -40,12 +50,4 @@ pub use self::{
     settings::{Mode, PolicyError, Settings},
     state_field::StateField,
     until::{Observation, Until},
-};
-pub(crate) use self::{
-    duration::{Rounded, WrittenDuration},
-    marker::MarkerPlace,
-    meaning::Status,
-    phrase::{Phrase, STATE_WORDS},
-    rule::{Pattern, fold_code},
-    until::Goal,
 };

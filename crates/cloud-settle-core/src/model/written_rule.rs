@@ -5,7 +5,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::rule::{lower_case, patterns};
-use super::{Arrival, Class, Cloud, Phrase, Rule, Verdict, fold_code};
+use super::{AnyCase, Arrival, Class, Cloud, Phrase, Rule, Verdict, fold_code};
 use crate::http::text;
 
 #[derive(Deserialize)]
@@ -13,18 +13,18 @@ use crate::http::text;
 struct Written {
     name: String,
     verdict: Verdict,
-    class: Option<Class>,
+    class: Option<AnyCase<Class>>,
     when: Conditions,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Conditions {
-    cloud: Option<Cloud>,
-    arrival: Option<Arrival>,
+    cloud: Option<AnyCase<Cloud>>,
+    arrival: Option<AnyCase<Arrival>>,
     method: Option<Vec<String>>,
     status: Option<Vec<u16>>,
-    class: Option<Vec<Class>>,
+    class: Option<Vec<AnyCase<Class>>>,
     code: Option<Vec<String>>,
     message: Option<Vec<String>>,
     unless_message: Vec<String>,
@@ -70,12 +70,12 @@ impl Written {
         });
         let methods = methods.collect::<Result<Vec<Method>, _>>()?;
         let rule = Rule {
-            class: self.class,
-            cloud: when.cloud,
-            arrival: when.arrival,
+            class: self.class.map(|it| it.0),
+            cloud: when.cloud.map(|it| it.0),
+            arrival: when.arrival.map(|it| it.0),
             methods: when.method.map(|_| methods),
             statuses: when.status,
-            classes: when.class,
+            classes: when.class.map(|it| it.iter().map(|it| it.0).collect()),
             codes: when.code.map(|it| patterns(it, fold_code).collect()),
             messages: when
                 .message

@@ -19,6 +19,9 @@ pub(super) struct Record {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct StoredCall {
     pub(super) fingerprint: String,
+    /// The digest of the call's headers. A slot from an earlier release has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) headers: Option<String>,
     pub(super) method: String,
     /// Without anything that may be a credential.
     pub(super) url: String,

@@ -1,9 +1,13 @@
 //! A reconciler's slot: the last call for one resource, and how far it has come.
 
 mod format;
+mod headers;
 mod plan;
 mod stored_url;
 mod writer;
+
+#[cfg(test)]
+mod tests;
 
 use std::convert::Infallible;
 use std::fmt;

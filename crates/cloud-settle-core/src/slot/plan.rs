@@ -11,7 +11,7 @@ use crate::call::{Checkpoint, Failure, Finished};
 use crate::classify::ErrorSummary;
 use crate::http::{Call, Payload, Response, one_line};
 use crate::model::{Caveat, ErrorKind, Options, Report, Settings};
-use crate::token::{ResumeToken, TokenError, fingerprint, unix_micros};
+use crate::token::{ResumeToken, TokenError, fingerprint, is_fingerprint_of, unix_micros};
 
 /// What to do in this step.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub enum Plan {
     /// Nothing: the call has failed, and is not to be tried again yet.
     Failed(Box<Failure>, Option<ResumeToken>),
     /// Nothing: the call is a read, and would make the slot forget its write.
-    Misused,
+    WouldForgetWrite,
     /// Carry on with the call from this token, or start it.
     Run(SlotWriter, Option<ResumeToken>),
     /// Carry on with a call whose write may have been sent, once the slot is known to be current.
@@ -44,8 +44,10 @@ pub struct Outdated {
 }
 
 /// Compares `slot` with `call`. An error says why the slot is refused.
+///
+/// A slot in which an earlier release stored this call is brought up to date.
 pub fn open_slot(
-    slot: &Slot,
+    slot: &mut Slot,
     call: &Call<'_>,
     settings: &Settings,
     options: &Options,
@@ -64,7 +66,7 @@ pub fn open_slot(
 }
 
 fn plan(
-    slot: &Slot,
+    slot: &mut Slot,
     call: &Call<'_>,
     settings: &Settings,
     options: &Options,
@@ -74,9 +76,11 @@ fn plan(
         return Ok(Plan::Run(writer, None));
     };
     let token = record.state.token().transpose()?;
-    if record.call.fingerprint != writer.call.fingerprint {
+    let has_same_headers =
+        record.call.headers.is_none() || record.call.headers == writer.call.headers;
+    if !has_same_headers || !is_fingerprint_of(&record.call.fingerprint, call) {
         if writer.call.is_read && !record.call.is_read {
-            return Ok(Plan::Misused);
+            return Ok(Plan::WouldForgetWrite);
         }
         let running = token.filter(ResumeToken::has_running_operation);
         return Ok(
@@ -88,6 +92,13 @@ fn plan(
         );
     }
     writer.call.failures = record.call.failures;
+    if let Some(upgraded) = writer.upgrade(slot) {
+        *slot = upgraded;
+    }
+    // The token of an upgraded slot still has the earlier fingerprint.
+    let token = token
+        .map(|it| it.bound_to(writer.call.fingerprint.clone()))
+        .transpose()?;
     let now = unix_micros(settings);
     Ok(match record.state {
         State::Settled { status, report } => Plan::Settled(settled(status, report)?),

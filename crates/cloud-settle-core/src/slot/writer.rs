@@ -3,15 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::model::times;
 use http::StatusCode;
 
 use super::format::{self, ENVELOPE, Record, State, StoredCall};
-use super::{Slot, stored_url};
+use super::{Slot, headers, stored_url};
 use crate::call::Failure;
 use crate::clouds::{self, Idempotence};
 use crate::http::{Call, text::clip};
-use crate::model::{ErrorKind, Options, Repeat, Report, Settings};
+use crate::model::{ErrorKind, Options, Repeat, Report, Settings, times};
 use crate::token::{ResumeToken, fingerprint, unix_micros};
 
 /// More than an error's `Display` shows, so that the text is the same when it is read back.
@@ -42,6 +41,7 @@ impl SlotWriter {
         Self {
             call: StoredCall {
                 fingerprint: fingerprint(call),
+                headers: Some(headers::digest(call)),
                 method: call.method.to_string(),
                 url: stored_url::store(call),
                 failures: 0,
@@ -61,6 +61,12 @@ impl SlotWriter {
             call,
             repeat: Repeatable::Never,
         }
+    }
+
+    /// `slot`, with what an earlier release did not record of its call, if it lacks that.
+    pub(super) fn upgrade(&self, slot: &Slot) -> Option<Slot> {
+        let record = slot.record().ok()?.filter(|it| it.call.headers.is_none())?;
+        Some(seal(self.call.clone(), record.state))
     }
 
     /// The slot of a call that carries on from `token`.

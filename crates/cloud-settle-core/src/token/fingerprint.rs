@@ -13,33 +13,43 @@ use serde::de::{Deserializer as _, Error as _, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Error, Value};
 use sha2::{Digest as _, Sha256};
-use url::Position;
+use url::{Position, Url};
 
-use crate::http::{Call, Payload};
+use crate::http::{Call, Payload, without_credentials};
 
 /// The parser's own limit. A body that is nested more deeply is digested as bytes.
 const MAX_DEPTH: usize = 127;
 
-/// A digest of the method, the URL and the body.
+/// A digest of the method, the URL without its signature, and the body.
 pub(crate) fn fingerprint(call: &Call<'_>) -> String {
-    digest(call, |bytes, digest| {
-        write_canonical(serde_json::from_slice(bytes)?, 0, digest)
-    })
+    digest(call, &without_credentials(call.url), canonical)
 }
 
-/// The digest as release 0.1 made it in this build. It differs from [`fingerprint`] only for
-/// numbers that `arbitrary_precision` keeps as written, or that the default parser rounds badly.
-pub(super) fn legacy_fingerprint(call: &Call<'_>) -> String {
-    digest(call, |bytes, digest| {
-        let mut json: Value = serde_json::from_slice(bytes)?;
-        json.sort_all_objects();
-        digest.update(json.to_string());
-        Ok(())
-    })
+/// Whether `stored` is the fingerprint of `call`, from this release or an earlier one.
+pub(crate) fn is_fingerprint_of(stored: &str, call: &Call<'_>) -> bool {
+    // Earlier releases digested a URL's signature too.
+    stored == fingerprint(call)
+        || stored == digest(call, call.url, canonical)
+        || stored == digest(call, call.url, as_serde_json_writes)
 }
 
-fn digest(call: &Call<'_>, write_json: fn(&[u8], &mut Sha256) -> Result<(), Error>) -> String {
-    let url = &call.url[..Position::AfterQuery];
+fn canonical(json: &[u8], digest: &mut Sha256) -> Result<(), Error> {
+    write_canonical(serde_json::from_slice(json)?, 0, digest)
+}
+
+/// The form in version 1 tokens. It differs from the canonical one only for numbers that
+/// `arbitrary_precision` keeps as written, or that the default parser rounds badly.
+fn as_serde_json_writes(json: &[u8], digest: &mut Sha256) -> Result<(), Error> {
+    let mut json: Value = serde_json::from_slice(json)?;
+    json.sort_all_objects();
+    digest.update(json.to_string());
+    Ok(())
+}
+
+type WriteJson = fn(&[u8], &mut Sha256) -> Result<(), Error>;
+
+fn digest(call: &Call<'_>, url: &Url, write_json: WriteJson) -> String {
+    let url = &url[..Position::AfterQuery];
     let head = Sha256::new_with_prefix(format!("{} {url}\n", call.method));
     let whole = match call.body {
         Payload::Stream => head.chain_update("stream"),
@@ -119,13 +129,14 @@ impl<'de> Visitor<'de> for Items<'_> {
 mod tests {
     use super::*;
 
-    fn of(body: &str, digest: fn(&Call<'_>) -> String) -> String {
-        digest(&Call {
+    fn of(body: &str, write_json: WriteJson) -> String {
+        let call = Call {
             method: &http::Method::PUT,
             url: &"https://a.test/r?v=1".parse().unwrap(),
             headers: &Default::default(),
             body: Payload::Bytes(body.as_bytes()),
-        })
+        };
+        digest(&call, call.url, write_json)
     }
 
     /// CI also runs this with serde_json's `arbitrary_precision` and `preserve_order`.
@@ -135,7 +146,7 @@ mod tests {
             r#"{"b":[1.50,1e2,-0],"a":"\u00e9"}"#,
             r#"{ "a":"é", "b":[1.5,100.0,-0.0] }"#,
         ] {
-            assert_eq!(of(body, fingerprint), "_F9ZL0Os0L0TR7CKVU2Y");
+            assert_eq!(of(body, canonical), "_F9ZL0Os0L0TR7CKVU2Y");
         }
     }
 
@@ -155,8 +166,8 @@ mod tests {
             &too_deep,
         ] {
             assert_eq!(
-                of(body, fingerprint),
-                of(body, legacy_fingerprint),
+                of(body, canonical),
+                of(body, as_serde_json_writes),
                 "{body}"
             );
         }

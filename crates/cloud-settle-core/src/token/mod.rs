@@ -15,8 +15,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use self::envelope::{Envelope, trimmed};
-pub(crate) use self::fingerprint::fingerprint;
-use self::fingerprint::legacy_fingerprint;
+pub(crate) use self::fingerprint::{fingerprint, is_fingerprint_of};
 use self::format::Payload;
 use crate::call::{Checkpoint, Failure};
 use crate::clouds;
@@ -171,7 +170,7 @@ pub fn open_token(
     options: &Options,
 ) -> Result<Checkpoint, TokenError> {
     let payload = decode(&token.0)?;
-    if payload.call != fingerprint(call) && payload.call != legacy_fingerprint(call) {
+    if !is_fingerprint_of(&payload.call, call) {
         return Err(TokenError::DifferentCall);
     }
     // A clock that is behind the maker's counts no time as passed, so no wait is shortened.

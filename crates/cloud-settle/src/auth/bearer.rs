@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderValue;
+use cloud_settle_core::SentCredential;
+use http::{Extensions, HeaderValue, StatusCode};
 use url::Url;
 
 use super::cache::Cache;
@@ -18,7 +19,7 @@ use crate::transport_error::NotSent;
 /// - A token is cached until near its expiry. Clones share it, and callers that need a new one
 ///   share one fetch.
 /// - After a 401 the source is asked again. If it gives another token, the request is sent once
-///   more, unless its body is a stream.
+///   more, unless its body is a stream or the call has `never_resend()`.
 /// - A request to one of its origins has its `Authorization` replaced. Any other passes untouched,
 ///   so one client can have a `Bearer` for each cloud.
 ///
@@ -105,8 +106,17 @@ impl Bearer {
         self.cache.get(self.timeout).await
     }
 
-    pub(super) fn discard(&self, refused: &HeaderValue) {
-        self.cache.discard(refused);
+    /// Forgets a token that was refused, and lets `Settle` mask one that the response may echo.
+    pub(super) fn on_response(
+        &self,
+        sent: &HeaderValue,
+        status: StatusCode,
+        extensions: &mut Extensions,
+    ) {
+        if status == StatusCode::UNAUTHORIZED {
+            self.cache.discard(sent);
+        }
+        extensions.insert(SentCredential(sent.clone()));
     }
 }
 

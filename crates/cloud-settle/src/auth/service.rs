@@ -15,6 +15,7 @@ use tower::{BoxError, Layer, Service};
 use super::Bearer;
 use crate::driver::Redirected;
 use crate::error::absolute_url;
+use crate::options::SendOnce;
 use crate::transport_error::NotSent;
 
 /// The largest request body that is kept, to be sent again after a 401.
@@ -94,21 +95,20 @@ impl<S> BearerService<S> {
         S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>>,
     {
         request.headers_mut().insert(AUTHORIZATION, header.clone());
-        let response = self.inner.call(request).await.map_err(Into::into)?;
-        if response.status() == StatusCode::UNAUTHORIZED {
-            self.bearer.discard(header);
-        }
+        let mut response = self.inner.call(request).await.map_err(Into::into)?;
+        (self.bearer).on_response(header, response.status(), response.extensions_mut());
         Ok(response)
     }
 }
 
-/// The request, and a copy of it unless its body is a stream.
+/// The request, and a copy of it unless its body is a stream or it may be sent only once.
 async fn duplicate<B>(request: Request<B>) -> Result<(Request<B>, Option<Request<B>>), NotSent>
 where
     B: Body<Error: Into<BoxError>> + From<Bytes>,
 {
     let size = request.body().size_hint().upper();
-    if !request.body().is_end_stream() && size.is_none_or(|size| size > MAX_BODY as u64) {
+    let is_stream = !request.body().is_end_stream() && size.is_none_or(|it| it > MAX_BODY as u64);
+    if is_stream || request.extensions().get::<SendOnce>().is_some() {
         return Ok((request, None));
     }
     let (head, body) = request.into_parts();

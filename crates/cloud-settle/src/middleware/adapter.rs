@@ -55,7 +55,7 @@ where
         Box::pin(async move {
             let request = request?;
             let asked = request.url().clone();
-            Ok(response::convert(client.execute(request).await?, &asked))
+            Ok(response::to_http(client.execute(request).await?, &asked))
         })
     }
 }

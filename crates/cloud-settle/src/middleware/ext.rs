@@ -1,14 +1,15 @@
 //! `.settle()`, `.step()` and `.reconcile()` for reqwest.
 
 use cloud_settle_core::Slot;
-use reqwest::Response;
+use reqwest::{Method, Request, Response};
 use reqwest_middleware::RequestBuilder;
 use tower::BoxError;
 
 use crate::error::Error;
-use crate::options::{CallOptions, set};
-use crate::settled::{Settled, Step};
-use crate::slot_cell::{lend, store_nothing};
+use crate::options::{CallOptions, PerCall, UNSENDABLE, set};
+use crate::settled::{Settled, Step, check_handshake, recover};
+use crate::shared_slot::{store_nothing, with_shared_slot};
+use crate::workflows::Handshake;
 
 /// Sends a request through a client that has a [`Settle`](crate::Settle) in it, and gives the
 /// outcome.
@@ -57,7 +58,8 @@ pub trait SettleRequestExt: CallOptions {
     /// - After a failure, later steps give the same error until [`Error::come_back_in`] has passed,
     ///   and then try again. An unsafe write that may have taken effect is never tried again.
     ///
-    /// A call is its method, its URL and its body. For a write that is not safe to repeat, use
+    /// A call is its method, URL, body and the headers that say what to write. Credentials and
+    /// signatures are no part of it. For a write that is not safe to repeat, use
     /// [`reconcile_with`](Self::reconcile_with).
     ///
     /// ```
@@ -113,8 +115,21 @@ pub trait SettleRequestExt: CallOptions {
 }
 
 impl SettleRequestExt for RequestBuilder {
-    async fn settle(self) -> Result<Settled<Response>, Error> {
-        self.send().await?.try_into()
+    async fn settle(mut self) -> Result<Settled<Response>, Error> {
+        let mut extensions = std::mem::take(self.extensions());
+        let (client, request) = self.build_split();
+        let request = request.map_err(recover)?;
+        if PerCall::is_continued(&extensions) {
+            let mut handshake = Request::new(Method::GET, request.url().clone());
+            *handshake.headers_mut() = request.headers().clone();
+            *handshake.version_mut() = UNSENDABLE;
+            let mut extensions = extensions.clone();
+            extensions.insert(Handshake);
+            let response = client.execute_with_extensions(handshake, &mut extensions);
+            check_handshake(response.await.map_err(recover)?.extensions())?;
+        }
+        let response = client.execute_with_extensions(request, &mut extensions);
+        response.await.map_err(recover)?.try_into()
     }
 
     async fn step(self) -> Result<Step<Response>, Error> {
@@ -134,8 +149,8 @@ impl SettleRequestExt for RequestBuilder {
         F: Future<Output = Result<(), E>> + Send,
         E: Into<BoxError>,
     {
-        lend(slot, store, |cell| {
-            set(self, |it| it.slot = Some(cell)).step()
+        with_shared_slot(slot, store, |shared| {
+            set(self, |it| it.slot = Some(shared)).step()
         })
         .await
     }

@@ -2,15 +2,17 @@
 
 use std::future::poll_fn;
 
+use bytes::Bytes;
 use cloud_settle_core::Slot;
 use futures_util::future::{BoxFuture, FutureExt};
-use http::{Request, Response};
+use http::{Method, Request, Response};
 use tower::{BoxError, Service};
 
 use crate::error::Error;
-use crate::options::{CallOptions, set};
-use crate::settled::{Settled, Step};
-use crate::slot_cell::{lend, store_nothing};
+use crate::options::{CallOptions, PerCall, UNSENDABLE, set};
+use crate::settled::{Settled, Step, check_handshake, recover};
+use crate::shared_slot::{store_nothing, with_shared_slot};
+use crate::workflows::Handshake;
 
 /// Calls a service that has a [`SettleLayer`](crate::SettleLayer) somewhere in it, and gives the
 /// outcome.
@@ -80,7 +82,7 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
 
 // The futures are boxed. With `impl Future`, the compiler cannot prove that a task which awaits one
 // is `Send` if any error in the stack is a `BoxError`.
-impl<S, B: Send, R> SettleServiceExt<B, R> for S
+impl<S, B: From<Bytes> + Send, R> SettleServiceExt<B, R> for S
 where
     S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>, Future: Send> + Send,
 {
@@ -93,9 +95,17 @@ where
         R: 'a,
     {
         Box::pin(async move {
-            let recover = |error: S::Error| Error::recover(error.into());
+            let (head, body) = request.into_parts();
+            if PerCall::is_continued(&head.extensions) {
+                let mut handshake = Request::from_parts(head.clone(), Bytes::new().into());
+                (*handshake.method_mut(), *handshake.version_mut()) = (Method::GET, UNSENDABLE);
+                handshake.extensions_mut().insert(Handshake);
+                poll_fn(|cx| self.poll_ready(cx)).await.map_err(recover)?;
+                check_handshake(self.call(handshake).await.map_err(recover)?.extensions())?;
+            }
             poll_fn(|cx| self.poll_ready(cx)).await.map_err(recover)?;
-            self.call(request).await.map_err(recover)?.try_into()
+            let response = self.call(Request::from_parts(head, body));
+            response.await.map_err(recover)?.try_into()
         })
     }
 
@@ -134,8 +144,8 @@ where
         F: Future<Output = Result<(), E>> + Send + 'a,
         E: Into<BoxError> + 'a,
     {
-        Box::pin(lend(slot, store, |cell| {
-            self.step(set(request, |it| it.slot = Some(cell)))
+        Box::pin(with_shared_slot(slot, store, |shared| {
+            self.step(set(request, |it| it.slot = Some(shared)))
         }))
     }
 }

@@ -4,7 +4,6 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use bytes::Bytes;
 use cloud_settle_core::{Call, Content, ErrorKind, Failure, FollowUp, Mode, Options, Payload};
@@ -15,10 +14,10 @@ use tower::{BoxError, Service};
 
 use super::Body;
 use crate::body::{Rejoined, Rest, buffer};
-use crate::driver::{Driver, Opened, Transport, open};
+use crate::dispatch::dispatch;
+use crate::driver::{Opened, Transport, open};
 use crate::error::{Error, absolute_url};
 use crate::options::PerCall;
-use crate::reconcile::Reconcile;
 use crate::settle::Settle;
 use crate::transport_error::{NotSent, scrub};
 use crate::workflows::Handshake;
@@ -40,31 +39,17 @@ where
     let per_call = PerCall::of(request.extensions());
     let per_call = PerCall::or_default(&per_call);
     if per_call.options.bypass {
-        return Box::pin(bypass(inner, request)).await;
+        return bypass(inner, request).await;
     }
     let (mut head, body) = request.into_parts();
     head.extensions.remove::<Arc<PerCall>>();
     let url = absolute_url(&head.uri)?;
 
     let cap = config.settings.max_body;
-    let (bytes, stream) = if body.is_end_stream() {
-        (Some(Bytes::new()), None)
-    } else if body
-        .size_hint()
-        .upper()
-        .is_some_and(|size| size <= cap as u64)
-    {
-        let deadline = per_call
-            .options
-            .deadline
-            .unwrap_or(config.settings.deadline);
-        let deadline = per_call
-            .deadline_at
-            .map_or(deadline, |at| deadline.min(at - began));
-        (
-            Some(Box::pin(read_request(body, cap, began, deadline)).await?),
-            None,
-        )
+    let fits = (body.size_hint().upper()).is_some_and(|size| size <= cap as u64);
+    let (bytes, stream) = if fits || body.is_end_stream() {
+        let deadline = per_call.deadline(&config.settings, began);
+        (Some(read_request(body, cap, deadline).await?), None)
     } else {
         (None, Some(body))
     };
@@ -74,50 +59,27 @@ where
         headers: &head.headers,
         body: bytes.as_deref().map_or(Payload::Stream, Payload::Bytes),
     };
-    let mut transport = Inner {
+    let mut transport = ServiceTransport {
         service: inner,
         head: &head,
+        #[cfg(feature = "reqwest")]
+        url: &url,
         bytes: bytes.as_ref(),
         stream,
         inner_options: (config.settings.mode == Some(Mode::PollOnly)).then_some(per_call),
     };
-    if let Some(cell) = &per_call.slot {
-        let transport = &mut transport;
-        let step = Box::pin(
-            Reconcile {
-                config,
-                per_call,
-                cell,
-                call,
-                transport,
-                began,
-            }
-            .step(),
-        );
-        return Ok(step.await?.map(Body::new));
-    }
-    let mut driver = Driver::new(config, per_call, call, &mut transport, began)?;
-    if bytes.as_ref().is_some_and(|bytes| !bytes.is_empty()) {
-        driver.tick();
-    }
-    Ok(driver.run().await?.map(Body::new))
+    let response = dispatch(config, per_call, call, &mut transport, began).await?;
+    Ok(response.map(Body::new))
 }
 
-async fn read_request<B>(
-    body: B,
-    cap: usize,
-    began: Instant,
-    deadline: Duration,
-) -> Result<Bytes, Error>
+async fn read_request<B>(body: B, cap: usize, deadline: Instant) -> Result<Bytes, Error>
 where
     B: http_body::Body<Error: Into<BoxError>>,
 {
-    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-    let limit = || began.checked_add(deadline).unwrap_or(Instant::now() + DAY);
-    match buffer(&mut std::pin::pin!(body), cap, limit).await {
+    match buffer(&mut std::pin::pin!(body), cap, || deadline).await {
         (bytes, Ok(Content::Whole)) => Ok(bytes),
         (_, content) => {
-            let kind = if began.elapsed() >= deadline {
+            let kind = if Instant::now() >= deadline {
                 ErrorKind::TimedOut
             } else {
                 ErrorKind::Usage
@@ -148,16 +110,18 @@ where
     }))
 }
 
-struct Inner<'a, S, B> {
+struct ServiceTransport<'a, S, B> {
     service: S,
     head: &'a Parts,
+    #[cfg(feature = "reqwest")]
+    url: &'a url::Url,
     bytes: Option<&'a Bytes>,
     stream: Option<B>,
     /// The options of a poll-only call, some of which a retry-only layer inside it needs.
     inner_options: Option<&'a PerCall>,
 }
 
-impl<S, B: From<Bytes>> Inner<'_, S, B> {
+impl<S, B: From<Bytes>> ServiceTransport<'_, S, B> {
     fn call(&mut self) -> Result<Request<B>, NotSent> {
         let body = self
             .bytes
@@ -192,7 +156,7 @@ impl<S, B: From<Bytes>> Inner<'_, S, B> {
     }
 }
 
-impl<S, B, R> Transport for Inner<'_, S, B>
+impl<S, B, R> Transport for ServiceTransport<'_, S, B>
 where
     S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>> + Clone,
     B: From<Bytes>,
@@ -220,6 +184,9 @@ where
         };
         // Boxed, so that a call that sleeps does not carry the size of the inner future.
         let response = request.map(|request| Box::pin(self.service.call(request)));
-        async { Ok(open(response?.await.map_err(Into::into)?.map(Box::pin))) }
+        let response = async { response?.await.map_err(Into::into) };
+        #[cfg(feature = "reqwest")]
+        let response = crate::redirects::doubt_connect_errors(self.url, response);
+        async { Ok(open(response.await?.map(Box::pin))) }
     }
 }

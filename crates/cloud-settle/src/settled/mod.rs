@@ -3,16 +3,26 @@
 mod step;
 
 use std::fmt;
+use std::pin::pin;
+use std::sync::Arc;
 
 use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Report};
+use futures_util::TryFutureExt;
 use http::Extensions;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
+use tokio::time::Instant;
 use tower::BoxError;
 
 pub use self::step::{Pending, Step};
+use crate::clock::before;
+use crate::config::Config;
 use crate::error::{Error, Refusal};
-use crate::transport_error::scrub;
+use crate::transport_error::{causes, scrub, silence};
+
+/// The response extension that holds the call's deadline, which also bounds `json()`.
+#[derive(Clone)]
+pub(crate) struct Deadline(pub(crate) Instant);
 
 /// A call that ended well: its outcome, and the response `R` that `.send()` would have given.
 ///
@@ -97,10 +107,10 @@ impl<B: http_body::Body<Error: Into<BoxError>>> Settled<http::Response<B>> {
     /// # Errors
     ///
     /// [`Protocol`](ErrorKind::Protocol) if there is no result, as after [`Outcome::Gone`] or with
-    /// [`Caveat::ResultUnread`] or [`Caveat::StatusOnly`], or if it is not a `T`. The call has
-    /// succeeded all the same.
+    /// [`Caveat::ResultUnread`] or [`Caveat::StatusOnly`], if it is not a `T`, or if it has not
+    /// arrived by the call's deadline. The call has succeeded all the same.
     pub async fn json<T: DeserializeOwned>(self) -> Result<T, Error> {
-        json(self.report, self.response.into_body()).await
+        json(self.report, self.response).await
     }
 }
 
@@ -111,56 +121,74 @@ impl Settled<reqwest::Response> {
     /// # Errors
     ///
     /// [`Protocol`](ErrorKind::Protocol) if there is no result, as after [`Outcome::Gone`] or with
-    /// [`Caveat::ResultUnread`] or [`Caveat::StatusOnly`], or if it is not a `T`. The call has
-    /// succeeded all the same.
+    /// [`Caveat::ResultUnread`] or [`Caveat::StatusOnly`], if it is not a `T`, or if it has not
+    /// arrived by the call's deadline. The call has succeeded all the same.
     pub async fn json<T: DeserializeOwned>(self) -> Result<T, Error> {
-        json(self.report, reqwest::Body::from(self.response)).await
+        json(self.report, http::Response::from(self.response)).await
     }
+}
+
+/// Why a call that ended well has no result to read, if it has none.
+fn why_no_result(report: &Report) -> Option<&'static str> {
+    let has = |caveat| report.caveats().contains(&caveat);
+    Some(match report.outcome() {
+        Some(Outcome::Gone) => "the resource is gone, so there is no result to read",
+        Some(Outcome::Accepted) => "the operation was not followed, so there is no result to read",
+        _ if has(Caveat::StatusOnly) => {
+            "the call succeeded, but its result came in an earlier step and was not kept"
+        }
+        _ if has(Caveat::ResultUnread) => "the call succeeded, but its result could not be read",
+        _ => return None,
+    })
 }
 
 async fn json<T: DeserializeOwned>(
     report: Report,
-    body: impl http_body::Body<Error: Into<BoxError>>,
+    response: http::Response<impl http_body::Body<Error: Into<BoxError>>>,
 ) -> Result<T, Error> {
-    let (why, source) = match report.outcome() {
-        Some(Outcome::Gone) => ("the resource is gone, so there is no result to read", None),
-        Some(Outcome::Accepted) => (
-            "the operation was not followed, so there is no result to read",
-            None,
-        ),
-        _ if report.caveats().contains(&Caveat::StatusOnly) => (
-            "the call succeeded, but its result came in an earlier step and was not kept",
-            None,
-        ),
-        _ if report.caveats().contains(&Caveat::ResultUnread) => {
-            ("the call succeeded, but its result could not be read", None)
-        }
-        _ => match body.collect().await.map(|body| body.to_bytes()) {
-            Ok(bytes) => {
-                match serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
-                {
-                    Ok(result) => return Ok(result),
-                    Err(error) => (
-                        "the call succeeded, but its result is not the JSON that was expected",
-                        Some(error.into()),
-                    ),
-                }
-            }
-            Err(error) => (
-                "the call succeeded, but its result was cut off",
-                Some(scrub(error.into())),
-            ),
-        },
-    };
-    let may_have_taken_effect = report.outcome() != Some(Outcome::Gone);
-    Err(Error::new(
-        Failure {
-            report,
-            may_have_taken_effect,
+    let error = |why, source| {
+        let failure = Failure {
+            report: report.clone(),
+            may_have_taken_effect: report.outcome() != Some(Outcome::Gone),
             ..Failure::new(ErrorKind::Protocol, why)
-        },
-        source,
-    ))
+        };
+        Error::new(failure, source)
+    };
+    if let Some(why) = why_no_result(&report) {
+        return Err(error(why, None));
+    }
+    let (head, body) = response.into_parts();
+    let body = body.collect().map_err(|it| scrub(it.into()));
+    let body = match head.extensions.get() {
+        Some(Deadline(at)) => before(|| *at, pin!(body))
+            .await
+            .unwrap_or_else(|| Err(silence())),
+        None => body.await,
+    };
+    let why = "the call succeeded, but its result was cut off";
+    let bytes = body.map_err(|it| error(why, Some(it)))?.to_bytes();
+    let why = "the call succeeded, but its result is not the JSON that was expected";
+    serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
+        .map_err(|it| error(why, Some(it.into())))
+}
+
+const NO_SETTLE: &str = "the client has no `Settle` in it, so nothing was sent";
+
+/// Fails unless a response with these extensions is a `Settle`'s answer to a handshake.
+pub(crate) fn check_handshake(extensions: &Extensions) -> Result<(), Error> {
+    let config = extensions.get::<Arc<Config>>();
+    config
+        .map(drop)
+        .ok_or_else(|| Error::usage(NO_SETTLE, None))
+}
+
+/// As [`Error::recover`], but it knows hyper's refusal of a request that only a `Settle` may see.
+pub(crate) fn recover(error: impl Into<BoxError>) -> Error {
+    let error = error.into();
+    if causes(&*error).any(|it| it.to_string().ends_with("(UserUnsupportedVersion)")) {
+        return Error::usage(NO_SETTLE, None);
+    }
+    Error::recover(error)
 }
 
 impl<B> TryFrom<http::Response<B>> for Settled<http::Response<B>> {

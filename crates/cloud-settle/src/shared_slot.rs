@@ -1,7 +1,7 @@
-//! Lending a caller's slot to the layer that advances it.
+//! Sharing a caller's slot with the layer that advances it.
 //!
-//! A request's extensions must own what they hold, but the caller lends its slot and the closure
-//! that stores it. So the request carries a copy of the slot, and a channel back to the closure.
+//! A request's extensions must own what they hold, but the caller's slot and the closure that
+//! stores it are borrowed. So the request carries a copy of the slot, and a channel back to the closure.
 
 use std::convert::Infallible;
 use std::future::{Ready, poll_fn, ready};
@@ -14,12 +14,12 @@ use tower::BoxError;
 
 type Stored = oneshot::Sender<Result<(), BoxError>>;
 
-pub(crate) struct SlotCell {
+pub(crate) struct SharedSlot {
     slot: Mutex<Slot>,
     to_store: mpsc::UnboundedSender<(Slot, Stored)>,
 }
 
-impl SlotCell {
+impl SharedSlot {
     pub(crate) fn lock(&self) -> MutexGuard<'_, Slot> {
         self.slot.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -35,26 +35,33 @@ impl SlotCell {
     }
 }
 
-/// Runs `step` with a cell that holds `slot`, and calls `store` whenever the cell asks for it.
-pub(crate) async fn lend<S: Future, F: Future<Output = Result<(), E>>, E: Into<BoxError>>(
+/// Runs `step` with a shared copy of `slot`, and calls `store` whenever the step asks for it.
+pub(crate) async fn with_shared_slot<
+    S: Future,
+    F: Future<Output = Result<(), E>>,
+    E: Into<BoxError>,
+>(
     slot: &mut Slot,
     mut store: impl FnMut(Slot) -> F,
-    step: impl FnOnce(Arc<SlotCell>) -> S,
+    step: impl FnOnce(Arc<SharedSlot>) -> S,
 ) -> S::Output {
     let (to_store, mut requests) = mpsc::unbounded_channel::<(Slot, Stored)>();
     let copy = Mutex::new(slot.clone());
-    let cell = Arc::new(SlotCell {
+    let shared = Arc::new(SharedSlot {
         slot: copy,
         to_store,
     });
-    let _loan = Loan { slot, cell: &cell };
-    // This never ends, since the cell keeps the channel open.
+    let _copy_back = CopyBack {
+        slot,
+        shared: &shared,
+    };
+    // This never ends, since `shared` keeps the channel open.
     let mut serve = pin!(async {
         while let Some((slot, reply)) = requests.recv().await {
             let _ = reply.send(store(slot).await.map_err(Into::into));
         }
     });
-    let mut step = pin!(step(cell.clone()));
+    let mut step = pin!(step(shared.clone()));
     poll_fn(|cx| {
         let _ = serve.as_mut().poll(cx);
         step.as_mut().poll(cx)
@@ -68,13 +75,13 @@ pub(crate) fn store_nothing(_: Slot) -> Ready<Result<(), Infallible>> {
 }
 
 /// Copies the slot back, even if the step is dropped half way.
-struct Loan<'a> {
+struct CopyBack<'a> {
     slot: &'a mut Slot,
-    cell: &'a SlotCell,
+    shared: &'a SharedSlot,
 }
 
-impl Drop for Loan<'_> {
+impl Drop for CopyBack<'_> {
     fn drop(&mut self) {
-        self.slot.clone_from(&self.cell.lock());
+        self.slot.clone_from(&self.shared.lock());
     }
 }

@@ -1,15 +1,30 @@
 //! What a caller can set for one call.
 
+#[cfg(feature = "reqwest")]
+mod lock;
+
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use cloud_settle_core::{Cloud, Options, Progress, Repeat, ResumeToken, Rule, Until};
+use cloud_settle_core::{
+    Cloud, Moment, Options, Progress, Repeat, ResumeToken, Rule, Settings, Until,
+};
 use futures_util::future::{BoxFuture, FutureExt, Shared, TryFutureExt};
-use http::Extensions;
+use http::{Extensions, Version};
 use tokio::time::Instant;
 use tower::BoxError;
 
-use crate::slot_cell::SlotCell;
+#[cfg(feature = "reqwest")]
+pub(crate) use self::lock::unlock;
+use crate::clock::Clock;
+use crate::shared_slot::SharedSlot;
+
+/// A version of HTTP that hyper refuses before it connects.
+pub(crate) const UNSENDABLE: Version = Version::HTTP_09;
+
+/// The request extension by which `never_resend` reaches an auth layer.
+#[derive(Clone)]
+pub(crate) struct SendOnce;
 
 pub(crate) type Hook = Arc<dyn Fn(&Progress<'_>) + Send + Sync>;
 pub(crate) type BeforeWrite =
@@ -24,7 +39,7 @@ pub(crate) struct PerCall {
     pub(crate) before_write: Option<BeforeWrite>,
     /// Whether `before_write` is awaited before a write that is safe to repeat, too.
     pub(crate) stores_safe_writes: bool,
-    pub(crate) slot: Option<Arc<SlotCell>>,
+    pub(crate) slot: Option<Arc<SharedSlot>>,
     pub(crate) deadline_at: Option<Instant>,
     pub(crate) cancel: Option<Shared<BoxFuture<'static, ()>>>,
 }
@@ -38,16 +53,28 @@ impl PerCall {
         static DEFAULT: LazyLock<PerCall> = LazyLock::new(PerCall::default);
         set.as_deref().unwrap_or(&DEFAULT)
     }
+
+    /// When a call that began at `began` must be over.
+    pub(crate) fn deadline(&self, settings: &Settings, began: Instant) -> Instant {
+        let limit = self.options.deadline.unwrap_or(settings.deadline);
+        let deadline = Clock::new(began, Moment::START).instant(Moment::START + limit);
+        self.deadline_at.map_or(deadline, |at| at.min(deadline))
+    }
+
+    /// Whether the call may have been sent before, so that only a `Settle` may see it.
+    pub(crate) fn is_continued(extensions: &Extensions) -> bool {
+        Self::of(extensions).is_some_and(|it| it.resume.is_some() || it.slot.is_some())
+    }
 }
 
 /// Options for one call, on a `reqwest_middleware::RequestBuilder`, an [`http::request::Builder`]
 /// or an [`http::Request`].
 ///
-/// They are stored in the request's extensions. With reqwest, `build()` followed by `execute()`
-/// loses those, so finish with `send()`, `settle()` or `step()`.
+/// With reqwest, finish the request with `send()`, `settle()` or `step()`. `build()` drops the
+/// options, so `execute()` refuses such a request, as does a client with no `Settle` in it.
 ///
 /// ```
-#[doc = include_str!("doctest_prelude.txt")]
+#[doc = include_str!("../doctest_prelude.txt")]
 /// use cloud_settle::prelude::*;
 ///
 /// let (_, client) = fake_cloud(Settle::new());
@@ -68,7 +95,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// applies.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.arm().operations().take(Duration::from_secs(200));
     /// let deadline = tokio::time::Instant::now() + Duration::from_secs(300);
@@ -93,7 +120,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// [`TimedOut`](crate::ErrorKind::TimedOut). An operation that is running can still be followed.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.arm().operations().take(Duration::from_secs(3600));
     /// let delete = || client.delete(VM).total_deadline(Duration::from_secs(60));
@@ -113,7 +140,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// The cloud's operation carries on, and the error has a token to resume it with.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.arm().operations().take(Duration::from_secs(600));
     ///
@@ -137,7 +164,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// the write is not sent, and the call ends as [`Aborted`](crate::ErrorKind::Aborted).
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     ///
     /// let update = client.patch(VM).json(&json!({})).before_write(|_token| async { Err("the disk is full") });
@@ -159,7 +186,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// response is parsed as an `Operation`, as by a client that is generated from Google's APIs.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (_, client) = fake_cloud(Settle::new());
     ///
     /// let create = client.post("https://redis.googleapis.com/v1/projects/p/locations/l/instances?instanceId=a");
@@ -183,7 +210,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// PATCH whose response is lost is then retried.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.next_write().loses_its_answer();
     ///
@@ -196,13 +223,14 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
         set(self, |it| it.options.repeat = Some(Repeat::Safe))
     }
 
-    /// Sends the call at most once, even if it is refused as busy. Its operation is still followed.
+    /// Sends the call at most once, even if it is refused as busy or its token has expired. Its
+    /// operation is still followed.
     ///
     /// Use it if the body was made from an earlier read, which the other operation may make
     /// outdated.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.next_write().is_refused(CloudError::new(409, "AnotherOperationInProgress", ""));
     ///
@@ -211,7 +239,10 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// # Ok(()) }
     /// ```
     #[must_use]
-    fn never_resend(self) -> Self {
+    fn never_resend(mut self) -> Self {
+        if let Some(extensions) = self.extensions_to_set() {
+            extensions.insert(SendOnce);
+        }
         set(self, |it| it.options.repeat = Some(Repeat::Never))
     }
 
@@ -219,7 +250,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// the same as in the call that gave the token.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.arm().operations().take(Duration::from_secs(45 * 60));
     /// let timed_out = client.delete(VM).settle().await.unwrap_err();
@@ -240,7 +271,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// that error.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (_, client) = fake_cloud(Settle::new());
     ///
     /// let error = client.delete(VM).no_wait().settle().await.unwrap_err();
@@ -263,7 +294,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// Adds a rule for this call only. It is tried before the client's rules.
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
     /// cloud.next_read().is_refused(CloudError::new(403, "AuthorizationFailed", ""));
     ///
@@ -293,7 +324,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// [`Report`](crate::Report).
     ///
     /// ```
-    #[doc = include_str!("doctest_prelude.txt")]
+    #[doc = include_str!("../doctest_prelude.txt")]
     /// let (_, client) = fake_cloud(Settle::new());
     ///
     /// assert_eq!(client.delete(VM).bypass().send().await?.status(), 202);
@@ -312,7 +343,7 @@ pub(crate) fn set<R: sealed::HasExtensions>(
     if let Some(extensions) = request.extensions_to_set() {
         change(Arc::make_mut(extensions.get_or_insert_default()));
     }
-    request
+    request.lock()
 }
 
 impl CallOptions for http::request::Builder {}
@@ -323,9 +354,14 @@ impl CallOptions for reqwest_middleware::RequestBuilder {}
 pub(crate) mod sealed {
     use http::Extensions;
 
-    pub trait HasExtensions {
+    pub trait HasExtensions: Sized {
         /// A builder that already holds an error has none.
         fn extensions_to_set(&mut self) -> Option<&mut Extensions>;
+
+        /// Keeps the request from being sent without its extensions, if it can lose them.
+        fn lock(self) -> Self {
+            self
+        }
     }
 
     impl HasExtensions for http::request::Builder {
@@ -344,6 +380,10 @@ pub(crate) mod sealed {
     impl HasExtensions for reqwest_middleware::RequestBuilder {
         fn extensions_to_set(&mut self) -> Option<&mut Extensions> {
             Some(self.extensions())
+        }
+
+        fn lock(self) -> Self {
+            super::lock::lock(self)
         }
     }
 }
