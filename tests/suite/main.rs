@@ -4,8 +4,10 @@
 mod auth;
 mod bodies;
 mod chaos;
+mod classification;
 mod crashes;
 mod dropping;
+mod error_text;
 mod golden;
 mod incidents;
 mod layers;

@@ -81,12 +81,38 @@ async fn without_guesses_only_errors_that_are_on_record_are_retried() {
     play_with(&strict, vm("POST"), known).await.assert(SUCCEEDED, "POST POST");
 }
 
+/// A name is added to the last of these files with its rule, and is never taken out.
+fn released_names() -> Vec<&'static str> {
+    let files = [
+        include_str!("../golden/rule-names-v1.txt"),
+        include_str!("../golden/rule-names-v2.txt"),
+    ];
+    files.into_iter().flat_map(str::lines).collect()
+}
+
+#[test]
+fn every_rule_name_is_on_record() {
+    let (names, page) = (released_names(), cloud_settle_core::rules_page());
+    let rows = page.lines().filter_map(|row| row.strip_prefix("| `"));
+    for (name, _) in rows.filter_map(|row| row.split_once('`')) {
+        assert!(names.contains(&name), "add {name} to rule-names-v2.txt");
+    }
+}
+
+#[rustfmt::skip]
+#[tokio::test(start_paused = true)]
+async fn a_stored_policy_turns_off_the_rules_that_were_split_from_the_one_it_names() {
+    let policy: Policy = toml::from_str(r#"disabled_rules = ["azure.busy-message"]"#).unwrap();
+    let delete = || request("DELETE", &arm("Microsoft.ContainerService/managedClusters/c"), Value::Null);
+    let busy = [refusal(409, "OperationNotAllowed", "An upgrade is in progress."), reply(200)];
+
+    play(delete(), busy.clone()).await.assert(SUCCEEDED, "DELETE DELETE");
+    play_with(&Settle::new().policy(policy), delete(), busy).await.assert(Err(Failed), "DELETE");
+}
+
 #[test]
 fn every_released_rule_name_can_still_be_disabled() {
-    let names: Vec<_> = include_str!("../golden/rule-names-v1.txt")
-        .lines()
-        .collect();
-    assert_eq!(names.len(), 71);
+    let names = released_names();
     for name in &names {
         assert!(Settle::new().disable_rule(name).is_ok(), "{name}");
     }

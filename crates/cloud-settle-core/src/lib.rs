@@ -53,7 +53,7 @@ pub use self::{
         Action, Cause, Checkpoint, Event, Failure, Finished, FollowUp, Hints, Input, InputKind,
         Machine, Output, Purpose, Request, Wait,
     },
-    classify::ErrorSummary,
+    classify::{ErrorSummary, Symptom},
     clouds::rules_page,
     explain::explain,
     http::{Buffering, Call, Content, Payload, Response, SentCredential, TransportError},

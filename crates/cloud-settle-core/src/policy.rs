@@ -101,11 +101,8 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
 
 /// Turns off a built-in rule.
 pub fn disable_rule(settings: &mut Settings, name: &str) -> Result<(), PolicyError> {
-    let lower_case = name.trim().to_ascii_lowercase();
-    if !clouds::has_rule(&lower_case) {
-        return Err(PolicyError::rule(name));
-    }
-    settings.disabled.push(lower_case);
+    let rules = clouds::rules_named(&name.trim().to_ascii_lowercase());
+    (settings.disabled).extend(rules.ok_or_else(|| PolicyError::rule(name))?);
     Ok(())
 }
 

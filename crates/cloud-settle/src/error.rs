@@ -1,5 +1,7 @@
 //! The one error type.
 
+mod text;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,9 +22,9 @@ pub(crate) struct Refusal(pub(crate) Error);
 
 /// Why a call did not settle well.
 ///
-/// `Display` is one line for an operator: what was asked, what the cloud last said, how long it
-/// was tried, and whether it can be resumed. Neither that nor `Debug` shows a credential, a query
-/// or a token. The transport's own error, if the last request had one, is the `source()`.
+/// Show your own users [`summary`](Self::summary) and [`detail`](Self::detail). `Display` is one
+/// line for a log: what was asked, what the cloud last said, how long it was tried, and whether it
+/// can be resumed. None of these, nor `Debug`, shows a credential, a query or a token. The transport's own error, if the last request had one, is the `source()`.
 ///
 /// After `.send()`, recover it with `Error::from`: a walk of `source()` skips it.
 ///
@@ -124,6 +126,20 @@ impl Error {
         }
         let why = "a layer outside this one failed, so what became of the call is not known";
         Self::new(Failure::new(ErrorKind::Unknown, why), Some(error))
+    }
+
+    /// One short line for people, such as the title of a diagnostic. Where the cloud said what was
+    /// wrong, it has the most exact of the cloud's messages.
+    pub fn summary(&self) -> String {
+        text::summary(self.failure())
+    }
+
+    /// Several lines for people: the cloud's message, its nested errors, field violations and help
+    /// links, and then the request, the time spent and the ids to quote to the cloud's support.
+    ///
+    /// It gives no advice about this library. The call's secrets are masked.
+    pub fn detail(&self) -> String {
+        text::detail(self.failure())
     }
 
     /// How the call ended.

@@ -103,6 +103,11 @@ impl<'a> Case<'a> {
             && !rule.unless_phrases.iter().any(has_phrase)
     }
 
+    /// Whether the error has this code in this very spelling.
+    pub(crate) fn has_exact_code(&self, code: &str) -> bool {
+        self.error.codes.iter().any(|it| it == code)
+    }
+
     pub(crate) fn arrival(&self) -> Option<Arrival> {
         match (self.transport_error, self.error.status) {
             (Some(_), _) => None,

@@ -4,12 +4,13 @@ mod case;
 mod prose;
 mod row;
 mod summary;
+mod symptom;
 
-pub use self::summary::ErrorSummary;
 pub(crate) use self::{
     case::{Case, Text},
     row::{Basis, Row, rule},
 };
+pub use self::{summary::ErrorSummary, symptom::Symptom};
 use crate::model::{Class, Options, Rule, Settings, Verdict};
 
 /// What the rules make of an error.
@@ -22,6 +23,8 @@ pub(crate) struct Classification<'a> {
     /// A code says that the request was refused before any work began. Only this lets an unsafe
     /// write be sent again after a 5xx, so a message does not count.
     pub(crate) proves_refusal: bool,
+    /// Which of the client's recent writes could explain the error.
+    pub(crate) symptom: Option<Symptom>,
 }
 
 impl Classification<'_> {
@@ -46,12 +49,16 @@ pub(crate) fn classify<'a>(
     let mut callers = options.rules.iter().chain(&settings.rules);
     let callers = callers.find(|rule| case.meets(rule, built_in_class, Text::Verbatim));
     let rule = callers.or(row.map(|it| &it.rule));
+    let class = match rule {
+        Some(rule) if rule.verdict == Verdict::Gone => Class::NotFound,
+        _ => rule.and_then(|rule| rule.class).unwrap_or(built_in_class),
+    };
+    // What the caller's own rule says is final, and a script's output is not the cloud's word.
+    let is_final = callers.is_some() || row.is_some_and(|it| it.is_final);
     Classification {
         rule: rule.map(|rule| &*rule.name),
-        class: match rule {
-            Some(rule) if rule.verdict == Verdict::Gone => Class::NotFound,
-            _ => rule.and_then(|rule| rule.class).unwrap_or(built_in_class),
-        },
+        class,
+        symptom: symptom::of(case, class).filter(|_| !is_final),
         verdict: rule.map_or(Verdict::Fail, |rule| rule.verdict),
         basis: match callers {
             Some(_) => Basis::Known,

@@ -37,8 +37,11 @@ pub(super) fn without_names(message: &str) -> String {
 fn is_name(token: &str, bare: &str) -> bool {
     const QUOTES: [char; 3] = ['\'', '"', '`'];
     let lower = bare.to_ascii_lowercase();
-    let is_code =
-        bare.contains('_') && bare.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    // As `INVALID_STATE`, `generic::not_found` or `System.ArgumentException`.
+    let is_code = (bare.contains('_')
+        && bare.bytes().all(|it| it.is_ascii_uppercase() || it == b'_'))
+        || bare.starts_with("generic::")
+        || bare.ends_with("Exception");
     let is_compound =
         COMPOUNDS.iter().any(|it| lower.starts_with(it)) && bare.matches('-').count() == 1;
     if is_code || is_compound {

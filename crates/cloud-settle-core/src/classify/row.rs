@@ -28,6 +28,8 @@ pub(crate) struct Row {
     pub(crate) test: Option<(&'static str, Test)>,
     /// The codes that show, even beside a 5xx, that the request was refused before work began.
     pub(crate) refusal_codes: &'static [&'static str],
+    /// No recent write of the client's can explain the error, whatever its words suggest.
+    pub(crate) is_final: bool,
 }
 
 /// Starts a row. Its conditions follow, and [`Rule::because`] ends it.
@@ -44,6 +46,7 @@ impl Rule {
             text: Text::Prose,
             test: None,
             refusal_codes: &[],
+            is_final: false,
         }
     }
 }
@@ -69,8 +72,13 @@ impl Row {
         }
     }
 
+    pub(crate) fn whatever_was_written(self) -> Self {
+        let is_final = true;
+        Self { is_final, ..self }
+    }
+
     pub(super) fn matches(&self, case: &Case<'_>) -> bool {
-        (self.basis != Basis::Guess || is_open_to_guesses(case))
+        (self.basis != Basis::Guess || self.may_guess_at(case))
             && case.meets(&self.rule, Class::Other, self.text)
             && self.test.is_none_or(|(_, test)| test(case))
     }
@@ -80,17 +88,17 @@ impl Row {
         let mut own = case.codes.iter().take(case.error.own_codes);
         own.any(|code| self.refusal_codes.iter().any(|it| fold_code(it) == *code))
     }
-}
 
-/// A guess is for a 4xx or a failed operation. It never sets aside a failed condition.
-fn is_open_to_guesses(case: &Case<'_>) -> bool {
-    let status = case.error.status;
-    let has_failed_condition = status == Some(StatusCode::PRECONDITION_FAILED)
-        || case
-            .codes
-            .iter()
-            .any(|it| it == "preconditionfailed" || it == "conditionnotmet");
-    case.transport_error.is_none()
-        && status.is_none_or(|it| it.is_client_error() && !matches!(it.as_u16(), 401 | 408 | 429))
-        && !(has_failed_condition && case.is_conditional())
+    /// Unless it names other statuses, a guess is for a 4xx or a failed operation. It never sets
+    /// aside a failed condition.
+    fn may_guess_at(&self, case: &Case<'_>) -> bool {
+        let status = case.error.status;
+        let has_failed_condition = status == Some(StatusCode::PRECONDITION_FAILED)
+            || (case.codes.iter()).any(|it| it == "preconditionfailed" || it == "conditionnotmet");
+        let is_refusal =
+            |it: StatusCode| it.is_client_error() && !matches!(it.as_u16(), 401 | 408 | 429);
+        case.transport_error.is_none()
+            && (self.rule.statuses.is_some() || status.is_none_or(is_refusal))
+            && !(has_failed_condition && case.is_conditional())
+    }
 }

@@ -11,7 +11,10 @@ use crate::model::{Class, fold_code};
 
 const MAX_MESSAGE: usize = 4096;
 const SHOWN_MESSAGE: usize = 400;
+const SHOWN_GIST: usize = 200;
 const SHOWN_CODES: usize = 4;
+const MAX_DETAIL: usize = 2048;
+const MAX_DETAILS: usize = 24;
 
 /// A cloud's error and its classification. All of it is safe to print, except the body.
 #[derive(Clone)]
@@ -21,6 +24,8 @@ pub struct ErrorSummary {
     pub(crate) class: Class,
     pub(crate) rule: Option<Box<str>>,
     pub(crate) message: Option<Box<str>>,
+    pub(crate) details: Vec<Box<str>>,
+    pub(crate) cause: Option<Box<str>>,
     pub(crate) body: Option<Bytes>,
 }
 
@@ -30,16 +35,19 @@ impl ErrorSummary {
         error: &CloudError,
         classification: &Classification<'_>,
     ) -> Self {
-        let is_silent = error.codes.is_empty() && error.messages.is_empty();
+        let is_silent = error.codes.is_empty() && error.details.is_empty();
         let redactor = (!is_silent).then(|| Redactor::new(call).with(error.credential.as_ref()));
         let clean = |text: &str, limit| Some(redactor.as_ref()?.clean(text, limit));
         let codes = error.codes.iter().filter_map(|code| clean(code, 128));
+        let details = error.details.iter().take(MAX_DETAILS);
         Self {
             status: error.status.map(|status| status.as_u16()),
             codes: codes.collect(),
             class: classification.class,
             rule: classification.rule.map(Into::into),
             message: clean(&error.messages.join("; "), MAX_MESSAGE).filter(|it| !it.is_empty()),
+            details: details.filter_map(|it| clean(it, MAX_DETAIL)).collect(),
+            cause: error.cause.as_ref().and_then(|it| clean(it, MAX_DETAIL)),
             body: None,
         }
     }
@@ -52,6 +60,8 @@ impl ErrorSummary {
             class,
             rule: None,
             message: None,
+            details: Vec::new(),
+            cause: None,
             body: None,
         }
     }
@@ -77,6 +87,17 @@ impl ErrorSummary {
         self.message.as_deref()
     }
 
+    /// The main message, and then each nested error, field violation and help link.
+    pub fn details(&self) -> impl Iterator<Item = &str> {
+        self.details.iter().map(|line| &**line)
+    }
+
+    /// The one message that says most exactly what was wrong, cut to fit in a title.
+    pub fn gist(&self) -> Option<Box<str>> {
+        let message = self.cause.as_ref().or(self.details.first())?;
+        Some(one_line(message, SHOWN_GIST))
+    }
+
     /// The error's class.
     pub fn class(&self) -> Class {
         self.class
@@ -93,7 +114,7 @@ impl ErrorSummary {
     }
 
     /// The status and codes, or else the class.
-    pub(crate) fn headline(&self) -> Box<str> {
+    pub fn headline(&self) -> Box<str> {
         let codes: Vec<_> = self.codes().take(SHOWN_CODES).collect();
         let headline = match (self.status, codes.join("/")) {
             (Some(status), codes) => format!("{status} {codes}"),
@@ -112,7 +133,11 @@ impl fmt::Display for ErrorSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "last error: {}", self.headline())?;
         if let Some(message) = &self.message {
-            write!(f, " \"{}\"", one_line(message, SHOWN_MESSAGE))?;
+            let shown = one_line(message, SHOWN_MESSAGE);
+            write!(f, " \"{shown}\"")?;
+            if let Some(cause) = self.cause.as_ref().filter(|it| !shown.contains(&***it)) {
+                write!(f, " \"{}\"", one_line(cause, SHOWN_GIST))?;
+            }
         }
         match &self.rule {
             Some(rule) => write!(f, " ({}, by rule {})", self.class, one_line(rule, 64)),

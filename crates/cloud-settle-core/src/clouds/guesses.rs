@@ -6,6 +6,7 @@
 
 use http::{Method, StatusCode};
 
+use super::limits::will_not_free;
 use super::missing::message_says_so;
 use super::{BUSY_PROSE, is_repeated_safely_after_failure};
 use crate::classify::{Basis, Case, Row, Text, rule};
@@ -16,16 +17,42 @@ const BRIEF: Verdict = Verdict::BRIEF;
 
 const WRITES: [Method; 3] = [Method::PUT, Method::PATCH, Method::POST];
 
+/// Signs that what is missing is from the cloud's own catalogue, or that the error is a denial.
+const FIXED_THINGS: [&str; 5] = [
+    "platform/referenced image",
+    "publisher model",
+    "not supported",
+    "may not exist",
+    "template validation",
+];
+
 /// States that pass by themselves.
 macro_rules! transitional {
     ($before:literal, $after:literal) => {
         concat!(
             $before,
-            "accepted/activating/creating/deleting/deploying/initializing/migrating/moving/pending/provisioning/\
+            "accepted/activating/creating/deleting/deploying/initializing/migrating/moving/pending/\
              reconciling/repairing/restarting/restoring/resuming/scaling/starting/stopping/transitioning/updating/upgrading",
             $after
         )
     };
+}
+
+/// The rows for errors whose status misleads. They come before a cloud's own rows, most of which
+/// take a 404 or a 429 at its word.
+#[rustfmt::skip]
+pub(super) fn first() -> Vec<Row> {
+    vec![
+        rule("cloud.not-initialized", Busy, PATIENT)
+            .when_method([Method::GET, Method::HEAD, Method::DELETE]).when_status([404])
+            .when_phrase(["not initialized/initialised/ready", "not yet/been/fully initialized/initialised/ready", "is/still/currently being created/provisioned/initialized", "is/still initializing"])
+            .unless_message(["not found", "not be found", "not exist"])
+            .because("A new Healthcare dataset reads so. To call it gone would drop a live resource."),
+        rule("guess.count-quota", Quota, Fail)
+            .when_status([429])
+            .because("IAM sends its limit on service accounts as 429, and asks for a wait of a day.").with_basis(Basis::Guess)
+            .only_if("the limit is 0, `RetryInfo` asks for over an hour, or it names a count and nothing suggests a rate", will_not_free),
+    ]
 }
 
 /// The rows with strong evidence. A cloud's own guesses come after these.
@@ -36,6 +63,13 @@ pub(super) fn strong() -> Vec<Row> {
             .when_method([Method::GET, Method::HEAD, Method::DELETE]).when_status([400, 409])
             .because("Some APIs report a missing item as a bad request.")
             .only_if("the message says that the call's own resource does not exist", message_says_so),
+        rule("guess.wrapped-mistake", Invalid, Fail)
+            .when_status([500])
+            .when_phrase([
+                "argument/format/validation/serialization exception", "argument null/out .. exception", "invalid/illegal argument/parameter/value/input", "parameter name",
+                "can not be null/empty", "bad request", "not supported", "validation failed/error", "not .. deserialize*/parse/parsed",
+            ])
+            .because("Some services let an error in the request escape as a 500."),
         rule("guess.stale", Stale, Fail)
             .when_phrase(["etag/etags", "modified/changed/edited/updated .. since/during/concurrently", "concurrent/conflicting", "underlying data", "out of date", "version .. mismatch/stale", "stale"])
             .unless_phrase(["in progress"])
@@ -50,6 +84,10 @@ pub(super) fn strong() -> Vec<Row> {
             .unless_phrase(["quota", "non/not retryable/retriable", "no .. progress/ongoing/pending", "not in progress"])
             .because("A code such as `ObjectIsBeingRecovered` or `ActiveDurationTooShort` says what is wrong, whatever the message.").on(Text::Codes),
 
+        rule("guess.throttled", Throttled, PATIENT)
+            .when_phrase(["throttled/throttling", "too many requests", "rate limit* exceeded/reached", "exceeded/reached .. rate limit*", "request rate"])
+            .unless_phrase(["disruption budget"])
+            .because("A service can be throttled by another that it calls, and passes that on under any status."),
         rule("guess.quota", Quota, Fail)
             .when_phrase(["quota/quotas", "limit/limits/maximum/max .. reached/exceeded", "reached/exceed*/hit .. limit/limits/maximum/max", "maximum number .. .. reached/exceeded"])
             .unless_phrase([
@@ -58,7 +96,7 @@ pub(super) fn strong() -> Vec<Row> {
             ])
             .because("Only a person can raise a limit on a count. A limit on work at one time frees itself."),
         rule("guess.capacity", Capacity, Fail)
-            .when_phrase(["no/insufficient/enough/of .. capacity", "capacity error/constraint*/issue*/exceeded", "stockout", "not have enough resources", "another/different/alternate/alternative/other region*/zone*/location*/sku/size"])
+            .when_phrase(["no/insufficient/enough/of .. capacity", "capacity error/constraint*/issue*/exceeded", "stockout", "not have enough resources", "not enough .. instance*/server*/resources", "sold out", "another/different/alternate/alternative/other region*/zone*/location*/sku/size"])
             .because("It may say to try later, but the caller may want another place."),
         rule("guess.already-exists", AlreadyExists, Fail)
             .when_phrase(["already exist*/taken/own/owned/registered/enabled/defined", "exists already", "name .. unavailable/taken/reserved", "name .. not available", "name .. in use", "existed .. recently", "already a/an .. named/name"])
@@ -67,8 +105,10 @@ pub(super) fn strong() -> Vec<Row> {
         rule("guess.needs-a-person", WrongState, Fail)
             .when_phrase([
                 "in .. failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused/error/inactive state", "state failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused",
+                "provisioning state .. failed/canceled", "failed provisioning", "pending/scheduled deletion", "scheduled for deletion",
                 "state is/of failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused", "has/have been deleted/deprecated/retired", "failed in upgrade", "faulted", "no longer",
-                "after/in/for/until/within .. hours/days/week/weeks/tomorrow", "disallowed by", "billing", "failed to start", "pod disruption budget", "deletion protection",
+                "after/in/for/until/within .. hours/days/week/weeks/tomorrow", "disallowed by", "billing", "container/function/app/application failed .. start/load*", "user code", "build failed", "readiness deadline", "os provisioning",
+                "pod disruption budget", "deletion protection",
             ])
             .unless_phrase(["recently", "propagat*", "absent"])
             .because("A failed or stopped dependency, a policy, or a wait of hours."),
@@ -85,23 +125,25 @@ pub(super) fn strong() -> Vec<Row> {
                 "exclusive access/lock", "locked by/for", "acquire .. lock/lease", "concurrent/concurrently/concurrency conflict*/modif*/mutation*/operation*/request*/write*/edit*/update*/change*/violation/error/access/call*",
                 "modified/updated/written/changed/executed concurrently/simultaneously", "simultaneous*", "in parallel", "parallel operation*/request*", "contention/raced/race/deadlock*",
                 "modified/changed/edited/updated during/while", "changed from the point", "not .. terminal", "non terminal", "operation*/request*/update*/change*/deployment*/job*/restore*/backup*/process*/run* .. .. at a time", "too many .. operations/requests/updates/changes",
-                transitional!("during/while/is/are/still/currently ", ""), transitional!("", " state/status"), transitional!("state/status ", ""), transitional!("state/status is/of/from ", ""),
-                "under/during/undergoing maintenance",
+                transitional!("during/is/are/still/currently ", ""), transitional!("not .. .. while ", ""), transitional!("", " state/status"), transitional!("state/status ", ""), transitional!("state/status is/of/from ", ""),
+                "under/during/undergoing maintenance", "during/while/is/are/still/currently provisioning", "is/are/still/currently in provisioning", "state/status is provisioning",
+                "updated/modified/changed/locked/held by another",
             ])
-            .unless_phrase(["no ongoing/pending/active/running", "no .. in progress", "pending approval/acceptance/verification", "being used"])
+            .unless_phrase(["no ongoing/pending/active/running", "no .. in progress", "pending approval/acceptance/verification", "being used/referenced/accessed"])
             .because("Something else is running, or the resource is in a state that passes by itself."),
         rule("guess.not-yet", Propagation, PATIENT)
             .when_phrase([
-                "not yet", "not .. yet", "yet to", "not/never ready/active/initialized/provisioned/propagated", "not been/fully/completely provisioned/initialized/propagated/activated/replicated", "not in .. succeeded/ready/accessible/available/stable state",
+                "not yet", "not .. yet", "yet to", "not/never ready/active/online/initialized/provisioned/propagated", "not been/fully/completely provisioned/initialized/propagated/activated/replicated", "not in .. succeeded/ready/accessible/available/stable state",
                 "propagat*", "replication delay*/lag", "eventual* consisten*", "recently .. created/enabled/granted/started/added/assigned/changed/deleted", "created/enabled/granted/changed/added/assigned .. recently", "just created/enabled",
-                "wait .. minute*/second*/moment*/while/time/briefly", "please wait", "wait until/till", "wait for .. .. complet*/finish*", "take/takes .. minute*/time/while/moment*", "few minutes/moments/seconds",
+                "wait .. minute*/second*/moment*/while/time/briefly", "please wait", "wait until/till", "wait for .. .. complet*/finish*", "take/takes/allow .. minute*/time/while/moment*", "few minutes/moments/seconds",
                 "temporarily", "temporary error/failure/issue/problem", "transient", "intermittent*", "too short/soon/early",
             ])
-            .unless_phrase(["not yet supported/implemented/available", "not supported/implemented .. yet", "can not serve"])
+            .unless_phrase(["not yet supported/implemented/available", "not supported/implemented .. yet", "can not serve", "refresh your credentials", "propagation of the new permission"])
             .because("Something that the call needs is on its way."),
         rule("guess.try-later", Propagation, PATIENT)
             .when_arrival(Arrival::AtOnce)
             .when_phrase(["try/retry/resubmit .. later/shortly/soon/sometime", "try/retry .. after/in .. minute*/second*/time/while/moment*", "try/retry .. once/when .. .. complet*/finish*/done/ready/available"])
+            .unless_phrase(["correct/fix .. and try/retry"])
             .because("Advice to wait. Inside an operation it is often boilerplate, and counts for less."),
     ]
     .into_iter().map(as_guess).collect()
@@ -114,11 +156,11 @@ pub(super) fn weak() -> Vec<Row> {
         rule("guess.in-use", InUse, BRIEF)
             .when_method([Method::DELETE])
             .when_phrase([
-                "in use", "being/still used/referenced/accessed", "used/referenced by", "still .. using/associated/attached/linked/contains/has/exist/exists", "has/have/contains .. linked/associated/nested/child/dependent/attached/active",
-                "depend/depends on", "dependent/nested/child resource*", "associated/assigned with/to", "not empty",
+                "in use", "being/still used", "used by", "still associated/attached/linked", "has/have .. linked/nested/child/attached/assignments/replicas",
+                "dependent/nested/child resource*", "associated/assigned with/to",
             ])
-            .unless_phrase(["must have"])
-            .because("A teardown race, or a holder that never leaves."),
+            .unless_phrase(["must have", "please remove/delete"])
+            .because("The service is slow to notice that a user has gone, or the user never leaves."),
         rule("guess.missing-principal", Propagation, BRIEF)
             .when_method(WRITES)
             .when_phrase([
@@ -130,7 +172,10 @@ pub(super) fn weak() -> Vec<Row> {
             .because("A new identity takes a minute or two to reach every service."),
         rule("guess.service-grant", Propagation, BRIEF)
             .when_method(WRITES)
-            .when_phrase(["ensure/verify/check/sure .. .. account/agent/identity .. has/have", "agent/identity .. not have .. permission*/access"])
+            .when_phrase([
+                "ensure/verify/check/sure .. .. account/agent/identity .. has/have", "agent/identity/service/application .. not have .. permission*/access",
+                "service account .. needs/lacks/unable", "insufficient .. permission* on/to .. account/vault/key", "access/permission denied .. vault/key",
+            ])
             .because("The service itself was denied, and its grant is often made together with this call."),
         rule("guess.missing-reference", Propagation, BRIEF)
             .when_method(WRITES)
@@ -141,29 +186,47 @@ pub(super) fn weak() -> Vec<Row> {
                 "not found .. dataset/table/project", "not/failed/unable .. resolve .. table/column", "metric .. .. unknown", "not peered",
                 "hostname/certificate/endpoint/subscription/connector/connection/gateway/backend/registry/repository .. not found/exist",
             ])
+            .unless_phrase(FIXED_THINGS)
             .because("A dependency that is being made beside this call, or a wrong id.")
-            .only_if("it is no action, and no 404 with the code `ResourceNotFound`", may_lack_a_dependency),
+            .only_if("it removes, stops and reads nothing, and Resource Manager has not said that its own target is missing", may_lack_a_dependency),
+        rule("guess.not-found", Propagation, BRIEF)
+            .when_method(WRITES).when_status([404])
+            .unless_phrase(FIXED_THINGS)
+            .because("In public reports, a write that gets 404 has usually come just after a create.")
+            .only_if("the same, and it is neither from Azure Storage nor from a provider that lacks the call's own parent", |case| may_lack_a_dependency(case) && !is_consistent(case)),
+        rule("guess.not-empty", InUse, Fail)
+            .when_phrase(["in use", "being/still used/referenced/accessed/using", "used/referenced by", "still has/contains", "it contains", "depend/depends on", "not empty"])
+            .because("Contents and references stay until someone removes them."),
         rule("guess.wrong-state", WrongState, BRIEF)
-            .when_phrase(["invalid/incorrect/wrong/bad/unexpected state", "invalid/incorrect/wrong/bad/unexpected * state", "not in .. valid/correct/right/expected/appropriate/proper/running/active state", "provisioning state", "state not/invalid"])
+            .when_phrase([
+                "invalid/incorrect/wrong/bad/unexpected state", "invalid/incorrect/wrong/bad/unexpected * state", "not in .. valid/correct/right/expected/appropriate/proper/running/active state", "state not/invalid",
+                "state .. at this time", "right now",
+            ])
             .because("It does not say which state, and many pass."),
         rule("guess.internal-error", Unavailable, BRIEF)
-            .when_phrase(["internal .. error", "service unavailable", "backend error", "unexpected/unknown .. error/failure", "deadline exceeded", "error occurred while sending"])
+            .when_phrase(["internal .. error", "service/server/backend error", "service .. unavailable", "unexpected/unknown .. error/failure", "exception .. thrown"])
             .unless_phrase(["invalid/must/permission*", "not allowed/supported"])
             .because("The service blames itself. A POST that may have done part of its work is not repeated.")
             .only_if("it is no such POST", |case| case.error.status.is_some() || is_repeated_safely_after_failure(case.call)),
+        rule("guess.no-connection", Unavailable, BRIEF)
+            .when_phrase([
+                "deadline exceeded", "operation/request/connection/gateway/call timed/timeout", "operation/request/connection/call has timed", "failed/unable to connect",
+                "connection .. reset/refused/closed", "error occurred while sending", "bad gateway",
+            ])
+            .because("The service could not reach another in time.")
+            .only_if("it is no POST that may have done part of its work", |case| is_repeated_safely_after_failure(case.call)),
         rule("guess.invalid", Invalid, Fail)
             .when_phrase([
                 "must/invalid/unsupported/malformed/required/requires/immutable/duplicate*/deprecated/disabled/restricted/reserved/missing/mismatch/overlap*",
-                "not allowed/supported/permitted/valid/eligible/registered/match/allow", "can not be changed/updated/modified/set/removed/deleted/performed", "can not change/update/modify/set/use/have",
-                "is only", "can only", "already", "needs/need to", "linked to", "please remove/delete",
+                "not allowed/supported/permitted/valid/eligible/registered/match/allow", "can not be *ed/set", "can not change/update/modify/set/use/have/delete",
+                "only/different/same/exceed*", "conflicts with", "already", "needs/need to", "linked to", "please remove/delete",
             ])
             .unless_phrase(["conflict while/occurred"])
             .when_status([409, 423])
             .because("These words tell a conflict that lasts from one that passes."),
         rule("guess.conflict", Busy, BRIEF)
-            .when_status([409, 423])
             .because("A conflict that gives no reason is more often a race than not.")
-            .only_if("it has no code but `Conflict` or the like", is_bare_conflict),
+            .only_if("it is a 409 or a 423 with no code but `Conflict` or the like, or an operation that names only a conflict", is_bare_conflict),
         rule("guess.try-again", Other, BRIEF)
             .when_phrase(["try/retry .. again/later/shortly", "please retry"])
             .unless_phrase([
@@ -180,18 +243,44 @@ pub(super) fn as_guess(row: Row) -> Row {
     row.with_basis(Basis::Guess)
 }
 
-/// An action is made on a resource that should exist, and so is a write under a missing parent.
+/// Whether a write that lacks something may be early. One that takes something away, or acts on
+/// what has run for a while, is more likely to be late.
 fn may_lack_a_dependency(case: &Case<'_>) -> bool {
     #[rustfmt::skip]
-    const ACTIONS: [&str; 14] = [
-        "add", "attach", "delete", "detach", "disable", "enable", "get", "list", "remove", "reset", "restart", "set", "start", "stop",
+    const ACTIONS: [&str; 17] = [
+        "cancel", "deallocate", "delete", "destroy", "detach", "disable", "get", "list", "pause", "power", "purge", "remove",
+        "reset", "restart", "restore", "stop", "undelete",
     ];
-    let lacks_parent = case.error.status == Some(StatusCode::NOT_FOUND)
-        && case.codes.iter().any(|it| it == "resourcenotfound");
-    !lacks_parent && !ACTIONS.contains(&&*case.call.action_verb())
+    let verb = case.call.action_verb();
+    // Compute has another error for a resource that is too new to act on.
+    let is_compute_action = case.call.segments().next() == Some("compute")
+        && matches!(&*verb, "add" | "attach" | "set" | "start");
+    let lacks_target =
+        case.error.status == Some(StatusCode::NOT_FOUND) && case.has_exact_code("ResourceNotFound");
+    !lacks_target && !is_compute_action && !ACTIONS.contains(&&*verb)
+}
+
+/// Whether a 404 comes from a service that never lags behind its own writes: Azure Storage, or a
+/// resource provider whose code names a type in the call's own path.
+fn is_consistent(case: &Case<'_>) -> bool {
+    let mut types = case
+        .codes
+        .iter()
+        .filter_map(|it| it.strip_suffix("notfound"));
+    let path = case.call.url.path().to_ascii_lowercase();
+    let is_in_path = |kind: &str| !kind.is_empty() && path.contains(&format!("/{kind}s/"));
+    case.call.has_header("x-ms-version") || (path.contains("/providers/") && types.any(is_in_path))
 }
 
 fn is_bare_conflict(case: &Case<'_>) -> bool {
     let is_bare = |code: &String| code.contains("conflict") || code.parse::<u32>().is_ok();
-    case.codes.iter().all(is_bare) && !case.messages.is_empty()
+    let is_conflict = match case.error.status {
+        Some(status) => matches!(status.as_u16(), 409 | 423),
+        None => {
+            let names_one =
+                |it: &String| it.ends_with("conflict.") || it.contains("conflict occurred");
+            is_repeated_safely_after_failure(case.call) && case.messages.iter().any(names_one)
+        }
+    };
+    is_conflict && case.codes.iter().all(is_bare) && !case.messages.is_empty()
 }

@@ -3,9 +3,13 @@
 mod azure;
 mod gcp;
 mod guesses;
+mod limits;
 mod missing;
 mod plain;
+mod rule_names;
 mod rules_page;
+#[cfg(test)]
+mod tests;
 
 pub(crate) mod editing;
 pub(crate) mod retention;
@@ -16,6 +20,7 @@ use http::Method;
 
 use self::editing::Editing;
 use self::retention::Retention;
+pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
 use crate::classify::Row;
 use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, text::is_under};
@@ -193,7 +198,11 @@ pub(crate) fn protocol(name: &str) -> Option<&'static dyn Protocol> {
 
 /// Whether a call whose operation failed for no known reason can have left no work half done.
 fn is_repeated_safely_after_failure(call: &Call<'_>) -> bool {
-    call.method != Method::POST || gcp::leaves_nothing_behind(call)
+    let sets_a_state = matches!(
+        &*call.action().to_lowercase(),
+        "start" | "stop" | "deallocate" | "poweroff"
+    );
+    call.method != Method::POST || sets_a_state || gcp::leaves_nothing_behind(call)
 }
 
 /// One cloud's rows, in the three groups between which the shared rows go.
@@ -209,6 +218,7 @@ impl CloudRules {
         let own_guesses = self.guesses.into_iter().map(guesses::as_guess).collect();
         let groups = [
             plain::first(),
+            guesses::first(),
             self.known,
             guesses::strong(),
             own_guesses,
@@ -221,11 +231,12 @@ impl CloudRules {
 }
 
 /// The built-in rules, in the order in which they are tried.
-fn rule_tables() -> [(&'static str, Vec<Row>); 8] {
+fn rule_tables() -> [(&'static str, Vec<Row>); 9] {
     let (azure, gcp) = (azure::rules(), gcp::rules());
     let both = |a: Vec<Row>, b: Vec<Row>| a.into_iter().chain(b).collect();
     [
         ("Any server: not the API's own 404", plain::first()),
+        ("Both clouds: not what the status says", guesses::first()),
         ("Azure", azure.known),
         ("GCP", gcp.known),
         ("Guesses: strong cues", guesses::strong()),
@@ -234,31 +245,4 @@ fn rule_tables() -> [(&'static str, Vec<Row>); 8] {
         ("Each cloud's defaults", both(azure.defaults, gcp.defaults)),
         ("Any server", plain::last()),
     ]
-}
-
-pub(crate) fn has_rule(name: &str) -> bool {
-    let mut rows = rule_tables().into_iter().flat_map(|(_, rows)| rows);
-    rows.any(|row| row.rule.name == name)
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::HashSet;
-
-    /// A rule may have several rows, which stand together and are turned off together.
-    #[test]
-    fn every_rule_has_its_own_name_a_class_and_evidence() {
-        let (mut names, mut last) = (HashSet::new(), None);
-        for row in super::rule_tables().into_iter().flat_map(|(_, rows)| rows) {
-            let name = row.rule.name;
-            assert!(row.rule.class.is_some(), "{name} has no class");
-            assert!(!row.evidence.is_empty(), "{name} has no evidence");
-            let is_continued = last.as_ref() == Some(&name);
-            assert!(
-                is_continued || names.insert(name.clone()),
-                "{name} is taken"
-            );
-            last = Some(name);
-        }
-    }
 }

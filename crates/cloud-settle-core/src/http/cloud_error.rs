@@ -20,6 +20,11 @@ pub(crate) struct CloudError {
     /// How many of the codes are the error's own. The rest are those of its causes.
     pub(crate) own_codes: usize,
     pub(crate) messages: Vec<String>,
+    /// The messages again, for people: each under its code or field, and with the details that
+    /// rules do not match, such as help links.
+    pub(crate) details: Vec<String>,
+    /// The first detail that says more exactly what was wrong than the main message does.
+    pub(crate) cause: Option<String>,
     /// A wait that the body asks for.
     pub(crate) retry_delay: Option<Duration>,
     /// The response has a `Retry-After` header.
@@ -57,12 +62,32 @@ impl CloudError {
     }
 
     pub(crate) fn add_message(&mut self, message: &str) {
-        add(&mut self.messages, clip(message.trim(), MAX_MESSAGE));
+        self.add_labelled_message("", message);
+    }
+
+    /// Adds a message, which people are shown after `label` unless they have seen it already.
+    pub(crate) fn add_labelled_message(&mut self, label: &str, message: &str) {
+        if add(&mut self.messages, clip(message.trim(), MAX_MESSAGE)) {
+            self.add_detail(label, message);
+        }
+    }
+
+    /// Adds a line that is only for people, and gives it unless it is blank or known.
+    pub(crate) fn add_detail(&mut self, label: &str, text: &str) -> Option<String> {
+        let line = match (
+            clip(label.trim(), 2 * MAX_CODE),
+            clip(text.trim(), MAX_MESSAGE),
+        ) {
+            (_, "") => return None,
+            ("", text) => text.to_owned(),
+            (label, text) => format!("{label}: {text}"),
+        };
+        add(&mut self.details, &line).then_some(line)
     }
 }
 
-fn add(list: &mut Vec<String>, item: &str) {
-    if !item.is_empty() && list.len() < MAX_ITEMS && !list.iter().any(|known| known == item) {
-        list.push(item.to_owned());
-    }
+fn add(list: &mut Vec<String>, item: &str) -> bool {
+    let is_new = !item.is_empty() && list.len() < MAX_ITEMS && !list.iter().any(|it| it == item);
+    list.extend(is_new.then(|| item.to_owned()));
+    is_new
 }

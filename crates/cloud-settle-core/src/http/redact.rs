@@ -119,7 +119,7 @@ fn without_queries(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for word in text.split_inclusive([' ', '\n', '"', '\'']) {
         match word.split_once('?') {
-            Some((place, query)) if query.contains('=') => {
+            Some((place, query)) if query.contains('=') && !picks_a_page(query) => {
                 kept.extend([place, "?", MASK]);
                 kept.extend(query.chars().last().filter(|end| " \n\"'".contains(*end)));
             }
@@ -127,6 +127,17 @@ fn without_queries(text: &str) -> String {
         }
     }
     kept
+}
+
+/// Whether a query has only the parameters without which the clouds' help links lead nowhere.
+fn picks_a_page(query: &str) -> bool {
+    let mut pairs = query.split('&').map(|pair| pair.split_once('='));
+    pairs.all(|pair| {
+        pair.is_some_and(|(name, value)| {
+            matches!(&*name.to_ascii_lowercase(), "project" | "linkid" | "hl")
+                && !value.contains('=')
+        })
+    })
 }
 
 /// Clips `text`, and turns each run of spaces and of characters that steer a terminal into one

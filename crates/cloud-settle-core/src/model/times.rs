@@ -32,6 +32,8 @@ pub const PATIENT: Duration = minutes(5);
 pub const BRIEF: Duration = minutes(2);
 /// The patience with an error that says only in words that the cloud is busy. Those can mislead.
 pub const BUSY_PROSE: Duration = minutes(10);
+/// A `RetryInfo` longer than this is for a quota that refills daily, or never.
+pub const LONGEST_RATE_DELAY: Duration = minutes(60);
 /// The longest that a blocker is watched between two attempts. Some hang, and block nothing.
 pub const LONGEST_WATCH: Duration = seconds(90);
 /// The least time for which Azure remembers a repeatable request. Nothing says how long another

@@ -152,7 +152,8 @@ impl<'a> Context<'a> {
         (self.markers().in_read(read)).filter(|_| !self.is_download())
     }
 
-    /// Whether a read says that the resource is not there, and not that the URL is wrong.
+    /// Whether a read says that the resource is not there, and not that the URL is wrong or that
+    /// the resource is still being made.
     pub(crate) fn is_absent(&self, read: &Response) -> bool {
         let error = self.parse_error(read);
         // The call may be a write, but this is a read on its behalf.
@@ -167,7 +168,8 @@ impl<'a> Context<'a> {
         }
         .classify(&error, None);
         found.verdict == Verdict::Gone
-            || (read.status() == StatusCode::NOT_FOUND && found.class != Class::Invalid)
+            || (read.status() == StatusCode::NOT_FOUND
+                && !matches!(found.class, Class::Invalid | Class::Busy))
     }
 
     /// `Gone` or `SoftDeleted`, if a read of the call's resource shows either.

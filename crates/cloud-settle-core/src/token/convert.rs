@@ -133,9 +133,7 @@ fn restore_error(error: format::Error) -> Box<ErrorSummary> {
     Box::new(ErrorSummary {
         status: error.status,
         codes: error.codes,
-        class: error.class,
         rule: error.rule,
-        message: None,
-        body: None,
+        ..ErrorSummary::of_class(error.class)
     })
 }

@@ -66,8 +66,11 @@ impl Unexplained {
 fn may_be_caused_by_a_write(error: &Classification<'_>) -> bool {
     use Class::*;
     match (error.verdict, error.class) {
+        (Verdict::Fail, InUse) if error.symptom.is_none() => false,
         (Verdict::Gone, _) | (_, Throttled | Unavailable | Transport) => false,
-        (Verdict::Fail, Invalid | WrongState | NotFound | Other) => error.basis != Basis::Known,
+        (Verdict::Fail, Invalid | WrongState | NotFound | InUse | Other) => {
+            error.basis != Basis::Known
+        }
         (verdict, _) => verdict != Verdict::Fail,
     }
 }

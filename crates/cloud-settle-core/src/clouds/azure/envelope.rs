@@ -56,12 +56,17 @@ fn gather(entry: &Value, error: &mut CloudError, depth: usize, quoting: usize) {
     ]
     .iter()
     .find_map(|field| json::text(entry, field));
+    let mut own_message = None;
     if let Some(message) = message.or_else(|| entry.as_str().filter(|_| depth > 0)) {
         // Deployments and group deletes quote the real error whole, as text.
         let is_quote = quoting < MAX_QUOTING && message.starts_with('{');
         match is_quote.then(|| serde_json::from_str::<Value>(message)) {
             Some(Ok(quoted)) => gather(&quoted, error, depth + 1, quoting + 1),
-            _ => error.add_message(message),
+            _ if error.messages.is_empty() => error.add_message(message),
+            _ => {
+                error.add_labelled_message(&label(entry), message);
+                own_message = Some(message);
+            }
         }
     }
     for key in NESTED {
@@ -80,6 +85,16 @@ fn gather(entry: &Value, error: &mut CloudError, depth: usize, quoting: usize) {
             None => {}
         }
     }
+    // Nested entries come first, so the cause is the innermost message of the first branch.
+    if error.cause.is_none() {
+        error.cause = own_message.map(str::to_owned);
+    }
+}
+
+/// A nested entry's code, and the field or resource that it is about.
+fn label(entry: &Value) -> String {
+    let parts = ["code", "target"].map(|it| json::text(entry, it));
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" at ")
 }
 
 /// Storage's errors are flat, so two tags are all that there is to find.

@@ -11,7 +11,7 @@ const RESOURCE_MANAGER: [&str; 3] = [
 
 /// `cloudapp.azure.com`, `azure-api.net` and `trafficmanager.net` are left out on purpose: they
 /// front customers' own servers.
-const DATA_PLANE: [&str; 41] = [
+const DATA_PLANE: [&str; 42] = [
     "core.windows.net",
     "core.usgovcloudapi.net",
     "core.chinacloudapi.cn",
@@ -34,6 +34,7 @@ const DATA_PLANE: [&str; 41] = [
     "api.cognitive.microsoft.com",
     "atlas.microsoft.com",
     "azconfig.io",
+    "azuredatabricks.net",
     "azuredatalakestore.net",
     "cognitiveservices.azure.com",
     "communication.azure.com",

@@ -46,6 +46,10 @@ pub(crate) fn rules() -> CloudRules {
 #[rustfmt::skip]
 fn known() -> Vec<Row> {
     vec![
+        rule("azure.script-failed", Other, Fail)
+            .when_arrival(Arrival::InOperation)
+            .because("The message quotes your own program's output, and a repeat would run the program again.")
+            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written(),
         rule("azure.wrong-url", Invalid, Fail)
             .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace", "InvalidApiVersion*", "NoRegisteredProviderFound", "MissingSubscription", "InvalidSubscriptionId", "NoHttpResourceFound", "InvalidUri"])
             .because("These fault the URL, and say nothing of the resource."),
@@ -81,7 +85,7 @@ fn known() -> Vec<Row> {
             .because("It may say to retry later, and has lasted days (Azure/azure-cli#2401).").proves_refusal(&["AllocationFailed", "ZonalAllocationFailed", "SkuNotAvailable"]),
         rule("azure.vault-not-empty", InUse, Fail)
             .when_code(["BMSUserErrorVaultDeletionNot*", "ServiceResourceNotEmpty*"])
-            .because("Soft-deleted items hold a vault for 14 days or more (MicrosoftDocs/azure-docs#42016)."),
+            .because("Soft-deleted items hold a vault for 14 days or more (MicrosoftDocs/azure-docs#42016).").whatever_was_written(),
         rule("azure.name-held-code", NameHeld, Fail)
             .when_code(["ObjectIsDeletedButRecoverable", "FlagMustBeSetForRestore", "*InSoftDeletedState", "NameUnavailable"])
             .because("To restore or purge is the caller's choice (Azure/azure-cli#18146, external-secrets/external-secrets#3519)."),
@@ -94,11 +98,14 @@ fn known() -> Vec<Row> {
         rule("azure.locked", WrongState, Fail)
             .when_code(["ScopeLocked"])
             .because("It says to try again, once someone removes the lock (Azure/apiops#606)."),
+        rule("azure.leased", WrongState, Fail)
+            .when_code(["LeaseId*", "LeaseNotPresent*", "LeaseLost", "LeaseAlreadyPresent"])
+            .because("Storage sends it as 412, but a fresh read does not mend it, and a lease may have no end."),
         rule("azure.deployment-failed", Other, Fail)
             .when_code(["DeploymentFailed"])
-            .because("A repeat runs the whole template again (microsoft/openshift-origin#42)."),
+            .because("A repeat runs the whole template again (microsoft/openshift-origin#42).").whatever_was_written(),
         rule("azure.already-exists", AlreadyExists, Fail)
-            .when_code(["*AlreadyExists", "*AlreadyTaken", "RoleAssignmentExists"])
+            .when_code(["*AlreadyExists", "*AlreadyTaken", "*NameUnavailable", "*NameNotAvailable", "*NameAlreadyInUse", "RoleAssignmentExists"])
             .because("The name is taken (Azure/azure-cli#8599)."),
         rule("azure.not-registered", WrongState, Fail)
             .when_code(["MissingSubscriptionRegistration", "MissingRegistrationForResourceProvider", "Subscription*Not*Registered"])
@@ -108,7 +115,7 @@ fn known() -> Vec<Row> {
             .when_message(["superseded by", "preempted by"])
             .because("The same, under another code."),
         rule("azure.dependency-failed", WrongState, Fail)
-            .when_message(["is in Failed state"])
+            .when_message(["is in Failed state", "failed provisioning state"])
             .because("Someone must repair or delete the dependency (gardener/gardener-extension-provider-azure#2)."),
         rule("azure.target-marked-for-deletion", Deleting, Fail)
             .when_method([Method::PUT, Method::PATCH]).when_message(["marked for deletion"])
@@ -143,7 +150,7 @@ fn known() -> Vec<Row> {
             .when_code(["Conflict", "PreconditionFailed", "EtagMismatch"])
             .when_message(["another operation", "in progress", "operations like*queued", "conflict with a concurrent request"])
             .because("These codes mean busy only with such a message (DNSControl/dnscontrol#4363, Azure/azure-cli#15765)."),
-        rule("azure.busy-message", Busy, Wait)
+        rule("azure.cluster-busy", Busy, Wait)
             .when_type(["managedClusters", "managedClusters/*"]).when_status([409]).when_code(["OperationNotAllowed"]).when_message(["in progress"])
             .because("AKS has no code for busy, and an upgrade holds a cluster for much longer than ten minutes (Azure/AKS#2341)."),
         rule("azure.busy-message", Busy, BUSY_PROSE)
@@ -158,7 +165,7 @@ fn known() -> Vec<Row> {
             .only_if("a sentence asks to try or retry later", asks_to_try_later),
 
         rule("azure.in-use", InUse, PATIENT)
-            .when_code(["NicInUse", "InUseSubnetCannotBeDeleted", "PublicIPAddressCannotBeDeleted", "CannotDeleteResource"])
+            .when_method([Method::DELETE]).when_code(["NicInUse", "InUseSubnetCannotBeDeleted", "PublicIPAddressCannotBeDeleted", "CannotDeleteResource"])
             .because("A teardown race, or a holder that never leaves (Azure/ARO-RP#1292, Azure/azure-rest-api-specs#26000)."),
         rule("azure.delete-in-use", InUse, PATIENT)
             .when_method([Method::DELETE]).when_code(["*InUse*", "*CannotBeDeleted*"])
@@ -185,13 +192,14 @@ fn guesses() -> Vec<Row> {
             .when_code([
                 "InvalidResourceReference", "FailedIdentityOperation", "DependentResourceNotFound", "SubjectNotFound", "AzfwAddToFirewallPolicyFailed",
                 "NodePoolMcVersionIncompatible", "VulnerabilityAssessmentADSIsDisabled", "NetworkSecurityGroupNotFoundForFlowLog", "VmssGatewayDeploymentFailed",
-                "ManagedEnvironmentNotFound", "ServicePrincipalNotFound", "RoleDefinitionDoesNotExist",
+                "ManagedEnvironmentNotFound", "ServicePrincipalNotFound", "RoleDefinitionDoesNotExist", "Policy*DefinitionNotFound",
+                "AADSTS65001", "AADSTS70001", "AADSTS70021", "AADSTS500011", "AADSTS700016", "AADSTS7000215",
             ])
-            .because("azure-service-operator and terraform-provider-azurerm have seen each of these clear once a dependency was finished."),
+            .because("azure-service-operator and terraform-provider-azurerm have seen such errors clear once a dependency was finished. Entra ID's are for a new application, consent or credential."),
         rule("azure.dependency-pending-message", Propagation, BRIEF)
             .when_phrase([
                 "at least one enabled origin", "invalid private link service id", "insufficient access", "unable to pull image using managed",
-                "backing application", "valid reference update", "associated worker environments", "valid application object", "federated identity credentials not enabled", "aadsts*",
+                "backing application", "valid reference update", "associated worker environments", "valid application object", "federated identity credentials not enabled",
             ])
             .because("The same, for errors whose code is only `BadRequest`."),
         rule("azure.new-grant", Propagation, BRIEF)
@@ -214,6 +222,24 @@ fn defaults() -> Vec<Row> {
             .because("A stopped or generalised VM, an attached disk: time changes nothing (hashicorp/terraform-provider-azurerm#477).")
             .only_if("the status is not a 5xx", is_no_server_error).with_basis(Basis::Default),
     ]
+}
+
+/// Such an operation is known by its code, by the output that it quotes, or by its action. An action
+/// that the service itself calls busy has not begun.
+fn ran_a_script(case: &Case<'_>) -> bool {
+    const CODES: [&str; 4] = [
+        "vmextensionprovisioningerror",
+        "vmextensionhandlernontransienterror",
+        "vmextensionprovisioningtimeout",
+        "deploymentscripterror",
+    ];
+    const OUTPUT: [&str; 4] = ["stdout", "stderr", "exit code", "exit status"];
+    let is_busy = |code: &String| code.ends_with("operationinprogress") || code.ends_with("busy");
+    let runs = matches!(&*case.call.action_verb(), "run" | "execute" | "invoke")
+        || case.call.resource_path().has_type("runcommands");
+    case.codes.iter().any(|it| CODES.contains(&&**it))
+        || (case.messages.iter()).any(|message| OUTPUT.iter().any(|it| message.contains(it)))
+        || (runs && !case.codes.first().is_some_and(is_busy))
 }
 
 fn is_no_server_error(case: &Case<'_>) -> bool {

@@ -37,6 +37,8 @@ pub(crate) fn parse_error(response: &Response) -> CloudError {
         gather(item, &mut error);
         for detail in json::items(item, "errorDetails") {
             gather(&detail["errorInfo"], &mut error);
+            gather_detail(&detail["help"], &mut error);
+            gather_detail(&detail["localizedMessage"], &mut error);
         }
     }
     for detail in json::items(envelope, "details") {
@@ -85,8 +87,29 @@ fn gather_detail(detail: &Value, error: &mut CloudError) {
         let delay = delay.strip_suffix('s').and_then(seconds);
         error.retry_delay = error.retry_delay.max(Some(delay.unwrap_or_default()));
     }
-    // Which quota it was may be told only here.
+    let text = |entry, field| json::text(entry, field).unwrap_or_default();
     let violations = json::items(detail, "violations").iter();
+    for violation in json::items(detail, "fieldViolations") {
+        let description = json::text(violation, "description").unwrap_or("invalid");
+        let line = error.add_detail(text(violation, "field"), description);
+        error.cause = error.cause.take().or(line);
+    }
+    for violation in violations.clone() {
+        // A `PreconditionFailure` has a code here, or else only the name of a domain.
+        let kind = json::text(violation, "type").filter(|it| !it.contains(['.', '/']));
+        error.add_code(kind.unwrap_or_default());
+        let description = text(violation, "description");
+        if !error.messages.iter().any(|it| it.contains(description)) {
+            error.add_detail(text(violation, "subject"), description);
+        }
+    }
+    for link in json::items(detail, "links") {
+        let label = json::text(link, "description").unwrap_or("Help");
+        error.add_detail(label, text(link, "url"));
+    }
+    error.add_detail("", text(detail, "message"));
+    error.add_detail("Request ID", text(detail, "requestId"));
+    // Which quota it was may be told only here.
     for source in violations.chain([&detail["metadata"]]) {
         for field in ["quotaId", "quota_limit", "quota_unit"] {
             if let Some(value) = json::text(source, field) {

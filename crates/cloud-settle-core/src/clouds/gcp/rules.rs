@@ -4,6 +4,7 @@
 use http::Method;
 
 use crate::classify::{Basis, Case, Row, Text, rule};
+use crate::clouds::limits::is_rate_by_reason;
 use crate::clouds::missing::code_says_so;
 use crate::clouds::{BUSY_PROSE, CloudRules};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
@@ -16,9 +17,16 @@ const BUSY_CODES: [&str; 3] = [
     "operationInProgress",
     "resourceNotReady",
 ];
-const RATES: [&str; 5] = [
+const RATES: [&str; 12] = [
     "per minute",
     "PerMinute",
+    "per_minute",
+    "per second",
+    "PerSecond",
+    "request rate",
+    "rate limit",
+    "quota for concurrent",
+    "quota_unit=1/s/",
     "per 100 seconds",
     "exceeded rate limits",
     "quota_unit=1/min/",
@@ -52,6 +60,9 @@ fn known() -> Vec<Row> {
             .when_host(["serviceusage.*"]).when_message(["Precondition check failed"])
             .because("On this API it comes and goes at random, as 400 or 412 (hashicorp/terraform-provider-google#1565).").with_basis(Basis::Guess),
 
+        rule("gcp.org-policy", Denied, Fail)
+            .when_status([412]).when_phrase(["constraint* .. violated", "violates .. constraint*", "org policy"])
+            .because("An organization policy refuses with 412, but a fresh read does not mend it."),
         rule("gcp.precondition-failed", Stale, Fail)
             .when_status([412])
             .because("A repeat has the same stale token (kubernetes-sigs/external-dns#3311)."),
@@ -107,6 +118,7 @@ fn known() -> Vec<Row> {
         rule("gcp.quota-code", Quota, Fail)
             .when_code(["quotaExceeded"]).unless_message(RATES)
             .because("A count of resources does not refill (trailofbits/algo#1520).").on(Text::Verbatim)
+            .only_if("no `ErrorInfo` or `RetryInfo` says that it is a rate", |case| !is_rate_by_reason(case) && case.error.retry_delay.is_none())
             .proves_refusal(&["quotaExceeded"]),
         rule("gcp.too-many-operations", Busy, Wait)
             .when_code(["CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", "RESOURCE_OPERATION_RATE_EXCEEDED"])
@@ -140,7 +152,7 @@ fn known() -> Vec<Row> {
         rule("gcp.aborted-stale", Stale, Fail)
             .when_code(["ABORTED"])
             .because("AIP-154 uses `ABORTED` for a stale etag.")
-            .only_if("the request has an `etag`, `resourceVersion` or `transaction`", |case| case.is_conditional()),
+            .only_if("the request has an `etag`, `resourceVersion` or `transaction`, or the message quotes an `etag`", |case| case.is_conditional() || case.messages.iter().any(|it| it.contains("`etag`"))),
         rule("gcp.aborted", Busy, BRIEF)
             .when_code(["ABORTED"])
             .because("AIP-151 uses it for busy (hashicorp/terraform-provider-google#23743)."),

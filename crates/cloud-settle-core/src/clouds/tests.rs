@@ -1,0 +1,57 @@
+//! What the clouds' tables make of a response, where no caller can see it.
+
+use std::time::SystemTime;
+
+use http::{HeaderMap, Method, StatusCode};
+use serde_json::{Value, json};
+
+use crate::classify::Symptom;
+use crate::http::{Call, Payload, Response};
+use crate::model::{Options, Settings};
+use crate::protocols::Context;
+
+const VM: &str = "https://management.azure.com/subscriptions/s/providers/N/vms/v?api-version=1";
+
+fn with_context<T>(method: Method, url: &str, test: impl FnOnce(&Context<'_>) -> T) -> T {
+    let (url, headers) = (url.parse().unwrap(), HeaderMap::new());
+    let call = Call {
+        method: &method,
+        url: &url,
+        headers: &headers,
+        body: Payload::Bytes(&[]),
+    };
+    let (settings, options) = (Settings::new(|| SystemTime::UNIX_EPOCH), Options::default());
+    test(&super::context(call, &settings, &options))
+}
+
+fn response(status: u16, body: &Value) -> Box<Response> {
+    Response::empty(StatusCode::from_u16(status).unwrap()).with_body(body.to_string().into())
+}
+
+#[rustfmt::skip]
+#[test]
+fn an_error_has_a_symptom_only_if_a_recent_change_could_explain_it() {
+    use Symptom::*;
+    for (status, code, message, expected) in [
+        (400, "NameUnavailable", "That name is already in use.", Some(NameTaken)),
+        (409, "Conflict", "A site with that name already exists.", Some(NameTaken)),
+        (409, "MissingSubscriptionRegistration", "", Some(SwitchedOff)),
+        (409, "Conflict", "The subscription is not registered to use this provider.", Some(SwitchedOff)),
+        (403, "SERVICE_DISABLED", "", Some(SwitchedOff)),
+        (404, "ResourceNotFound", "", Some(Missing)),
+        (400, "BadRequest", "The widget does not exist.", Some(Missing)),
+        (403, "AuthorizationFailed", "", Some(Denied)),
+        (400, "BadRequest", "Permission to write on the parent is required.", Some(Denied)),
+        (400, "BadRequest", "The folder is not empty.", Some(InUse)),
+        (400, "InvalidParameter", "The size must be one of S and M.", None),
+        (401, "InvalidAuthenticationToken", "Access denied.", None),
+        (404, "InvalidResourceType", "The type was not found.", None),
+        (409, "QuotaExceeded", "", None),
+        (409, "FlagMustBeSetForRestore", "It has been soft-deleted.", None),
+        (200, "VMExtensionProvisioningError", "Permission denied.", None),
+    ] {
+        let refusal = response(status, &json!({"error": {"code": code, "message": message}}));
+        let symptom = with_context(Method::PUT, VM, |cx| cx.classify(&cx.parse_error(&refusal), None).symptom);
+        assert_eq!(symptom, expected, "{code} {message}");
+    }
+}
