@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use http::header::{AUTHORIZATION, IF_MATCH, IF_NONE_MATCH, RETRY_AFTER};
 use http::{Method, StatusCode};
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
+use super::allowed::{MAX_UNROUTED, is_trouble, may_lack_route, split_key};
 use super::format::{Document, Expect};
 use super::script::Address;
 use super::transcript::parse;
 use super::{Outcome, TOKEN, Transcript};
 use crate::timeline::Exchange;
+use crate::wire::Fault;
 
 /// Timers round up to a millisecond, and a call sets many.
 const SLACK: Duration = Duration::from_millis(10);
@@ -43,6 +45,7 @@ pub(super) fn faults(document: &Document, transcript: &Transcript) -> Vec<String
         checker.duration(expect);
     }
     checker.deadline();
+    checker.routes();
     checker.contents();
     checker.waits();
     checker.delete_status();
@@ -136,35 +139,54 @@ impl Checker<'_> {
             .extend(late.map(|(_, exchange)| describe(exchange, "was sent after the deadline")));
     }
 
+    fn routes(&mut self) {
+        let (mut unrouted, mut after_trouble) = (0, false);
+        for &(route, exchange) in &self.exchanges {
+            if route.is_some() {
+                after_trouble |= is_trouble(exchange);
+                continue;
+            }
+            unrouted += 1;
+            if unrouted > MAX_UNROUTED
+                || !may_lack_route(&self.document.call, exchange, after_trouble)
+            {
+                self.faults.push(describe(exchange, "has no route"));
+            }
+        }
+    }
+
     fn contents(&mut self) {
         let own = self.document.own_route();
-        let body = self
-            .document
-            .call
-            .body
-            .as_ref()
-            .map(|json| parse(&json.bytes()));
-        for &(route, exchange) in &self.exchanges {
+        let body = (self.document.call.body.as_ref()).map(|json| parse(&json.bytes()));
+        // The key of the last attempt that may have taken effect without the client knowing.
+        let mut key_in_doubt = None;
+        for &(route, exchange) in self.exchanges.iter().filter(|(route, _)| route.is_some()) {
             let headers = exchange.headers();
             let conditional = headers.contains_key(IF_MATCH) || headers.contains_key(IF_NONE_MATCH);
-            let sent = (!exchange.body().is_empty()).then(|| parse(exchange.body()));
-            let poll = route.is_some() && route != own;
+            let (key, sent) = split_key(body.as_ref(), exchange);
+            let has_content = sent.as_ref().is_some_and(|sent| *sent != json!({}));
+            let poll = route != own;
             let checks = [
-                (route.is_none(), "has no route"),
                 (
                     headers.get(AUTHORIZATION).is_none_or(|sent| sent != TOKEN),
                     "lacks the call's Authorization",
                 ),
+                (!poll && sent != body, "does not have the call's body"),
                 (
-                    route == own && sent != body,
-                    "does not have the call's body",
+                    !poll && key_in_doubt.as_ref().is_some_and(|earlier| *earlier != key),
+                    "changed its requestId after a lost response or a 5xx",
                 ),
-                (poll && sent.is_some(), "is a poll with a body"),
+                (poll && has_content, "is a poll with a body"),
                 (poll && conditional, "is a poll with a precondition"),
             ];
             let broken = checks.into_iter().filter(|(broken, _)| *broken);
             self.faults
                 .extend(broken.map(|(_, what)| describe(exchange, what)));
+            if !poll && is_success(exchange.status()) {
+                key_in_doubt = None;
+            } else if !poll && leaves_doubt(exchange) {
+                key_in_doubt = Some(key);
+            }
         }
     }
 
@@ -238,6 +260,11 @@ fn later(a: Duration, b: Duration) -> bool {
 
 fn is_success(status: Option<StatusCode>) -> bool {
     status.is_some_and(|status| status.is_success())
+}
+
+fn leaves_doubt(exchange: &Exchange) -> bool {
+    matches!(exchange.fault(), Some(Fault::Reset | Fault::Hang))
+        || exchange.status().is_some_and(|it| it.is_server_error())
 }
 
 fn wait_ends(exchange: &Exchange) -> Option<Duration> {

@@ -1,5 +1,6 @@
 //! Scripted exchanges: one call, what the cloud answers over time, and what must come of it.
 
+mod allowed;
 mod error;
 mod format;
 mod judge;
@@ -110,6 +111,11 @@ impl Scenario {
     /// to the deadline and to `Retry-After`, ask only for routes that exist, authorise each request,
     /// repeat a write unchanged, poll without the call's body or preconditions, and hand back an
     /// accepted delete's own 2xx.
+    ///
+    /// A write may have a `requestId` that its route lacks, which must stay the same after a lost
+    /// response or a 5xx. A client may also try up to 12 requests to the call's origin that have no
+    /// route: a GET after something has gone wrong, a GET of deleted resources, and a POST to an
+    /// operation's `wait`.
     #[must_use = "the faults are returned, not asserted"]
     pub fn judge(&self, transcript: &Transcript) -> Vec<String> {
         judge::faults(&self.0, transcript)

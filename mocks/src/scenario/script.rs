@@ -9,11 +9,14 @@ use url::{Position, Url};
 use super::format::{Document, Route, Span};
 use crate::wire::Reply;
 
+/// The parameter that a client may add to a write, although the write's route lacks it.
+pub(super) const IDEMPOTENCY_KEY: &str = "requestId";
+
 /// A URL in a form that ignores the host's case, a default port, escapes and the query's order.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Address {
-    origin: String,
-    path: Vec<u8>,
+    pub(super) origin: String,
+    pub(super) path: Vec<u8>,
     query: Vec<(String, String)>,
 }
 
@@ -33,8 +36,15 @@ impl Address {
 
 impl Document {
     pub(super) fn route(&self, method: &Method, address: &Address) -> Option<usize> {
-        self.routes.iter().position(|route| {
-            route.method.0 == method && route.url.iter().any(|url| url.address == *address)
+        let find = |address: &Address| {
+            self.routes.iter().position(|route| {
+                route.method.0 == method && route.url.iter().any(|url| url.address == *address)
+            })
+        };
+        find(address).or_else(|| {
+            let mut unkeyed = (method != Method::GET).then(|| address.clone())?;
+            unkeyed.query.retain(|(name, _)| name != IDEMPOTENCY_KEY);
+            find(&unkeyed)
         })
     }
 

@@ -15,7 +15,8 @@ use crate::timeline::{Exchange, Timeline};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The call, and any operation that it started, finished well.
+    /// The call, and any operation that it started, finished well. A call that only starts a job
+    /// counts too.
     Succeeded,
     /// The resource is not there.
     Gone,

@@ -257,3 +257,69 @@ async fn judge_lists_each_fault_of_a_careless_client() {
         assert!(faults.contains(fault), "no {fault:?} in:\n{faults}");
     }
 }
+
+/// What the judge says of a client that sends these requests to a create whose first response is lost.
+async fn judged(requests: &[(&str, &str, Value)]) -> String {
+    let replies = json!([{"fault": "reset"}, {"status": 200}]);
+    let scenario = json!({
+        "name": "create",
+        "call": {"method": "POST", "url": "https://example.com/a", "deadline_s": 60},
+        "routes": [{"method": "POST", "url": "https://example.com/a", "replies": replies}],
+    });
+    let scenario: Scenario = scenario.to_string().parse().unwrap();
+    let player = Player::new(&scenario);
+    for (method, url, body) in requests {
+        let url = format!("https://{url}");
+        let _ = try_send(&player.in_memory(), method, &url, &[AUTH], body.clone()).await;
+    }
+    let transcript = player.transcript(Ending::new(Outcome::Succeeded));
+    scenario.judge(&transcript).join("\n")
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_may_add_a_request_id_but_not_change_it_after_a_lost_response() {
+    let in_query = |url| ("POST", url, Value::Null);
+    let (one, two) = ("example.com/a?requestId=1", "example.com/a?requestId=2");
+    assert_eq!(judged(&[one, one].map(in_query)).await, "");
+    assert!(
+        judged(&[one, two].map(in_query))
+            .await
+            .contains("changed its requestId")
+    );
+
+    let in_body = |id| ("POST", "example.com/a", json!({"requestId": id}));
+    assert_eq!(judged(&["1", "1"].map(in_body)).await, "");
+    assert!(
+        judged(&["1", "2"].map(in_body))
+            .await
+            .contains("changed its requestId")
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_few_requests_of_three_kinds_need_no_route() {
+    let create = || ("POST", "example.com/a", Value::Null);
+    let read = |url| ("GET", url, Value::Null);
+    let wait = ("POST", "example.com/operations/1:wait", Value::Null);
+    let fine = [
+        read("example.com/deletedVaults"),
+        wait,
+        create(),
+        read("example.com/a/b"),
+    ];
+    assert_eq!(judged(&fine).await, "");
+
+    let reads = |count| [vec![create()], vec![read("example.com/a/b"); count]].concat();
+    assert_eq!(judged(&reads(12)).await, "");
+    for requests in [
+        reads(13),
+        vec![read("example.com/a/b"), create()],
+        vec![create(), read("other.example.com/a/b")],
+        vec![create(), ("DELETE", "example.com/a/b", Value::Null)],
+    ] {
+        assert!(
+            judged(&requests).await.contains("has no route"),
+            "{requests:?}"
+        );
+    }
+}
