@@ -95,7 +95,7 @@ pub use error::CloudError;
 pub use scenario::{Ending, Outcome, Player, Scenario, ScenarioError, Transcript, Until};
 #[cfg(feature = "server")]
 pub use server::Server;
-pub use store::State;
+pub use store::{Leftover, State};
 pub use timeline::{Exchange, Recording, Timeline};
 pub use timing::Protocol;
 pub use transport::Transport;

@@ -23,9 +23,10 @@ struct Args {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     listen: SocketAddr,
 
-    /// How long each operation takes, such as 500ms or 2m
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
-    operation_time: Duration,
+    /// How long each operation takes, such as 500ms or 2m. The default is 10s. With an ARM type or
+    /// a GCP collection, as in nodePools=5m, it is for that alone. Can be repeated
+    #[arg(long, value_name = "[TYPE=]DURATION", value_parser = operation_time)]
+    operation_time: Vec<(Option<String>, Duration)>,
 
     /// The Retry-After of Resource Manager's operations. By default they have none
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
@@ -48,19 +49,27 @@ struct Args {
     seed: u64,
 }
 
+fn operation_time(text: &str) -> Result<(Option<String>, Duration), humantime::DurationError> {
+    let (kind, duration) = match text.split_once('=') {
+        Some((kind, duration)) => (Some(kind.trim().to_owned()), duration),
+        None => (None, text),
+    };
+    Ok((kind, humantime::parse_duration(duration)?))
+}
+
 fn rate(text: &str) -> Result<f64, &'static str> {
     let rate = text.parse().ok().filter(|rate| (0.0..=1.0).contains(rate));
     rate.ok_or("it is not a number from 0 to 1")
 }
 
 fn cloud(args: &Args) -> FakeCloud {
-    let cloud = FakeCloud::seeded(args.seed).strict();
+    let cloud = FakeCloud::seeded(args.seed);
     cloud
         .record(Recording::Last(TIMELINE_LENGTH))
         .chaos(args.chaos);
-    cloud.arm().operations().take(args.operation_time);
-    cloud.gcp().operations().take(args.operation_time);
-    cloud.key_vault().operations_take(args.operation_time);
+    for (kind, duration) in &args.operation_time {
+        cloud.operations_take(kind.as_deref(), *duration);
+    }
     if let Some(wait) = args.retry_after {
         cloud.arm().operations().retry_after(wait);
     }

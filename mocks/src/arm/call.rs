@@ -34,7 +34,6 @@ impl<'a> ArmCall<'a> {
     fn renderer<'b>(&'b self, view: View<'b>) -> Renderer<'b> {
         Renderer {
             fake: self.fake,
-            settings: self.request.settings,
             view,
         }
     }
@@ -67,8 +66,8 @@ impl Call for ArmCall<'_> {
 
     fn idempotency_key(&self) -> Option<IdempotencyKey> {
         let value = repeatability_key(self.request.http)?;
-        let is_honoured = !self.request.settings.strict
-            || (self.fake.repeatable_types).contains(&self.request.id.kind().to_lowercase());
+        let is_honoured =
+            (self.fake.repeatable_types).contains(&self.request.id.kind().to_lowercase());
         let lifetime = is_honoured.then_some(KEY_LIFETIME);
         Some(IdempotencyKey { value, lifetime })
     }

@@ -9,16 +9,16 @@ use super::key_vault::{self, SoftDelete, VaultNames};
 use super::throttle::Throttle;
 use super::{inline, references};
 use crate::json;
-use crate::settings::Settings;
-use crate::store::{Change, Document, Steps, View};
+use crate::store::{Change, Document, Leftover, Steps, View};
 use crate::timing::Timings;
 
 /// What a read adds. A client that writes back what it has read sends these, to no effect.
-const READ_ONLY: [&[&str]; 5] = [
+const READ_ONLY: [&[&str]; 6] = [
     &["id"],
     &["name"],
     &["type"],
     &["etag"],
+    &["systemData"],
     &["properties", "provisioningState"],
 ];
 
@@ -45,41 +45,32 @@ impl Fake {
     }
 
     /// The changes that give a resource this JSON, and its inline children theirs.
-    pub(crate) fn put_steps(
-        &mut self,
-        id: &Id,
-        mut json: Value,
-        settings: &Settings,
-        view: View<'_>,
-    ) -> Steps {
+    pub(crate) fn put_steps(&mut self, id: &Id, mut json: Value, view: View<'_>) -> Steps {
         let exists = |id: &Id| view.get(&id.key()).is_some();
         if id.is(key_vault::VAULT) {
             self.vault_names.note(id);
         }
-        if !settings.strict {
-            let document = Document {
-                references: references::find(id, &json),
-                ..json.into()
-            };
-            return id.step(Change::put(document, exists(id), true)).into();
-        }
         let listed = inline::take_children(id, &mut json, view);
         let dropped = (listed.dropped.iter()).map(|id| id.step(Change::Delete { retain: None }));
         let changed = listed.children.into_iter().filter_map(|(id, json)| {
-            let document = strict_document(&id, json);
+            let document = document_of(&id, json);
             let is_same = view
                 .get(&id.key())
                 .is_some_and(|old| *old.json() == document.json);
-            (!is_same).then(|| id.step(Change::put(document, exists(&id), false)))
+            (!is_same).then(|| id.step(Change::put(document, exists(&id), Leftover::Nothing)))
         });
         Steps {
-            target: id.step(Change::put(strict_document(id, json), exists(id), true)),
+            target: id.step(Change::put(
+                document_of(id, json),
+                exists(id),
+                Leftover::Broken,
+            )),
             children: dropped.chain(changed).collect(),
         }
     }
 }
 
-fn strict_document(id: &Id, mut json: Value) -> Document {
+fn document_of(id: &Id, mut json: Value) -> Document {
     for path in READ_ONLY {
         json::take(&mut json, path);
     }

@@ -79,7 +79,7 @@ fn filtered_type(request: &ArmRequest<'_>, listing: Listing) -> Result<Option<St
         .strip_prefix("resourceType eq '")
         .and_then(|it| it.strip_suffix('\''));
     match quoted.filter(|kind| listing == Listing::Resources && !kind.contains('\'')) {
-        None if request.settings.strict => Err(Rejection::Unsupported(
+        None => Err(Rejection::Unsupported(
             "the only $filter that is modelled is resourceType eq '…', on /resources".to_owned(),
         )),
         kind => Ok(kind.map(str::to_owned)),

@@ -7,15 +7,13 @@ use super::id::Id;
 use super::{backup, inline, key_vault};
 use crate::json::{self, merged};
 use crate::response::{self, set_header, set_retry_after};
-use crate::settings::Settings;
-use crate::store::{Resource, State, View};
+use crate::store::{Resource, State, View, rfc3339};
 use crate::timing::Protocol;
 use crate::wire::Response;
 
 #[derive(Clone, Copy)]
 pub(super) struct Renderer<'a> {
     pub(super) fake: &'a Fake,
-    pub(super) settings: &'a Settings,
     pub(super) view: View<'a>,
 }
 
@@ -54,7 +52,7 @@ impl Renderer<'_> {
         if id.is(key_vault::VAULT) {
             json::set(&mut properties, &["vaultUri"], key_vault::uri(&id).into());
         }
-        if let Some(property) = inline::property(&id).filter(|_| self.settings.strict) {
+        if let Some(property) = inline::property(&id) {
             let children = inline::children(&id, self.view).map(|it| self.with_fields(it, stored));
             json::set(&mut properties, &[property], children.collect());
         }
@@ -63,6 +61,10 @@ impl Renderer<'_> {
             "name": id.name(),
             "type": id.kind(),
             "etag": self.fake.has_etag(&id).then(|| etag(resource)),
+            "systemData": {
+                "createdAt": rfc3339(resource.created),
+                "lastModifiedAt": rfc3339(resource.modified),
+            },
             "properties": properties,
         });
         merged(stored(resource), &added)

@@ -69,7 +69,7 @@ impl<'a> ArmRequest<'a> {
         let api_version = http.query("api-version").ok_or("it has no api-version")?;
         let id = Id::parse(http.url.path())?;
         let route = match http.method.as_str() {
-            "GET" => route_get(&id, settings),
+            "GET" => route_get(&id),
             "POST" => route_post(&id, settings)?,
             _ if !id.is_resource() || id.tail().is_some() => None,
             "HEAD" => Some(Route::Head),
@@ -96,11 +96,11 @@ pub(crate) fn repeatability_key(request: &Request) -> Option<String> {
     repeatable.or(header("operation-id")).map(str::to_owned)
 }
 
-fn route_get(id: &Id, settings: &Settings) -> Option<Route> {
+fn route_get(id: &Id) -> Option<Route> {
     let Some(tail) = id.tail().map(str::to_lowercase) else {
         return match poll_route(id) {
             _ if id.provider().is_some() => Some(Route::GetProvider),
-            _ if settings.strict && id.is(key_vault::DELETED_VAULT) => Some(Route::GetDeletedVault),
+            _ if id.is(key_vault::DELETED_VAULT) => Some(Route::GetDeletedVault),
             poll => id.is_resource().then(|| poll.unwrap_or(Route::Get)),
         };
     };
@@ -109,7 +109,7 @@ fn route_get(id: &Id, settings: &Settings) -> Option<Route> {
     Some(Route::List(match (&*tail, id.provider()) {
         ("instanceview", _) if id.is(machines::MACHINE) => return Some(Route::InstanceView),
         // A word that is not a plural is some read of its own, which an empty list would fake.
-        _ if settings.strict && !tail.ends_with('s') => return None,
+        _ if !tail.ends_with('s') => return None,
         ("resourcegroups", _) if id.is_subscription() => Listing::Collection,
         ("resources", _) if id.is_subscription() || is_group => Listing::Resources,
         ("deletedvaults", Some(it)) if it.eq_ignore_ascii_case("Microsoft.KeyVault") => {
@@ -139,7 +139,7 @@ fn route_post(id: &Id, settings: &Settings) -> Result<Option<Route>, String> {
         match (&*action.to_lowercase(), machines::power_after(id)) {
             ("register", _) if id.provider().is_some() => Route::RegisterProvider,
             _ if !id.is_resource() => return Ok(None),
-            ("purge", _) if settings.strict && id.is(key_vault::DELETED_VAULT) => Route::PurgeVault,
+            ("purge", _) if id.is(key_vault::DELETED_VAULT) => Route::PurgeVault,
             (_, Some(power)) => Route::Act(Some(power)),
             ("restart", _) => Route::Act(None),
             (other, None) => {

@@ -44,7 +44,7 @@ fn plan_for_resource(
     let (id, is_delete) = (&request.id, request.route == Route::Delete);
     // An extension resource, such as a role assignment, belongs to another provider than the
     // resource that it is on, so neither waits for the other.
-    let is_independent = id.is(backup::ITEM) || (request.settings.strict && id.is_extension());
+    let is_independent = id.is(backup::ITEM) || id.is_extension();
     let scope = if is_independent {
         id.key()
     } else {
@@ -65,9 +65,7 @@ fn plan_for_resource(
     let Some(steps) = steps(request, existing, fake, view)? else {
         return Ok(None);
     };
-    if request.settings.strict {
-        check_references(request, &steps, view)?;
-    }
+    check_references(request, &steps, view)?;
     let failure = match steps.target.change {
         Change::Delete { .. } => check_delete(request, view)?,
         Change::Act(_) => None,
@@ -103,19 +101,17 @@ fn steps(
             return Ok(Some(id.step(Change::Delete { retain }).into()));
         }
     };
-    if request.settings.strict {
-        if !inline::has_valid_names(id, &json) {
-            let message = "Each child resource in the request needs a valid name.";
-            return Err(CloudError::new(400, "InvalidRequestFormat", message));
-        }
-        if let Some(old) = existing.filter(|_| id.is(key_vault::VAULT)) {
-            key_vault::check_protection_stays(old.json(), &json)?;
-        }
-        if let Some(old) = existing.filter(|_| id.is(backup::ITEM)) {
-            backup::check_not_deleted(old, &request.body)?;
-        }
+    if !inline::has_valid_names(id, &json) {
+        let message = "Each child resource in the request needs a valid name.";
+        return Err(CloudError::new(400, "InvalidRequestFormat", message));
     }
-    Ok(Some(fake.put_steps(id, json, request.settings, view)))
+    if let Some(old) = existing.filter(|_| id.is(key_vault::VAULT)) {
+        key_vault::check_protection_stays(old.json(), &json)?;
+    }
+    if let Some(old) = existing.filter(|_| id.is(backup::ITEM)) {
+        backup::check_not_deleted(old, &request.body)?;
+    }
+    Ok(Some(fake.put_steps(id, json, view)))
 }
 
 fn json_after_put(
@@ -127,9 +123,7 @@ fn json_after_put(
     let (id, body) = (&request.id, &request.body);
     providers::check_registered(id, view)?;
     match existing {
-        _ if request.settings.strict && id.is(key_vault::VAULT) => {
-            fake.vault_names.json_after_put(id, body, view)
-        }
+        _ if id.is(key_vault::VAULT) => fake.vault_names.json_after_put(id, body, view),
         Some(item) if id.is(backup::ITEM) && backup::is_undelete(body) => {
             Ok(backup::undeleted(item))
         }
@@ -140,7 +134,7 @@ fn json_after_put(
 fn json_after_patch(request: &ArmRequest<'_>, old: &Resource) -> Value {
     let mut base = old.json().clone();
     // Resource Manager's contract has a PATCH replace all of the tags, not merge them.
-    if request.settings.strict && request.body["tags"].is_object() {
+    if request.body["tags"].is_object() {
         json::take(&mut base, &["tags"]);
     }
     merged(&base, &request.body)
@@ -182,13 +176,7 @@ fn check_delete(
     let id = &request.id;
     machines::check_nic_is_free(id, view)?;
     backup::check_vault_is_empty(id, view)?;
-    let in_use = || {
-        request
-            .settings
-            .strict
-            .then(|| references::group_failure(id, view))?
-    };
-    Ok(backup::group_failure(id, view).or_else(in_use))
+    Ok(backup::group_failure(id, view).or_else(|| references::group_failure(id, view)))
 }
 
 fn timing(request: &ArmRequest<'_>, key: &str, fake: &Fake) -> Timing {
@@ -220,7 +208,6 @@ fn usual_protocol(request: &ArmRequest<'_>) -> Option<Protocol> {
         Route::Delete if id.is(GROUP) => Protocol::Location,
         _ if id.is(GROUP) => Protocol::Synchronous,
         _ if id.is(backup::ITEM) => Protocol::AsyncOperation,
-        _ if !request.settings.strict => return None,
         Route::PurgeVault => Protocol::Location,
         Route::Put if id.is(key_vault::VAULT) => Protocol::ProvisioningState,
         _ if id.is(key_vault::VAULT) || id.is("Microsoft.Compute/availabilitySets") => {

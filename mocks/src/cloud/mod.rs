@@ -68,27 +68,9 @@ impl FakeCloud {
         Self(Arc::new(Shared::new(seed)))
     }
 
-    /// Makes the fakes refuse what the real clouds refuse. Call it before adding any resource.
-    ///
-    /// - A write that names a missing or unfinished resource is refused, and so is a delete of one
-    ///   that is in use. Inline subnets, backend pools and node pools are resources of their own.
-    /// - GCP checks etags and fingerprints, and follows `updateMask`.
-    /// - A deleted key vault is retained, and holds its name.
-    /// - An idempotency key is honoured only by the services that have them.
-    /// - An action or a list filter that is not modelled fails the test.
-    ///
-    /// ```
-    #[doc = include_str!("../doctest_prelude.txt")]
-    /// let cloud = FakeCloud::new().strict();
-    /// let subnets = "https://compute.googleapis.com/compute/v1/projects/p/regions/r/subnetworks";
-    ///
-    /// let subnet = json!({"name": "a", "network": "global/networks/missing"});
-    /// assert_eq!(send(&cloud, "POST", subnets, subnet).await.status(), 404);
-    /// # }
-    /// ```
+    /// Does nothing: the checks are always on.
     #[must_use = "it returns the cloud"]
     pub fn strict(self) -> Self {
-        self.0.lock().settings.strict = true;
         self
     }
 
@@ -170,6 +152,21 @@ impl FakeCloud {
     /// Bounds the timeline, for long runs. The ledger is always complete.
     pub fn record(&self, recording: Recording) -> &Self {
         self.0.recorder.keep(recording);
+        self
+    }
+
+    /// Sets how long operations take in every fake, or only those on one ARM type or GCP collection.
+    ///
+    /// [`Arm::operations`] and [`Gcp::operations`] have finer settings.
+    pub fn operations_take(&self, kind: Option<&str>, duration: Duration) -> &Self {
+        if let Some(kind) = kind {
+            self.arm().operations_on(kind).take(duration);
+            self.gcp().operations_on(kind).take(duration);
+        } else {
+            self.arm().operations().take(duration);
+            self.gcp().operations().take(duration);
+            self.key_vault().operations_take(duration);
+        }
         self
     }
 

@@ -6,11 +6,13 @@ use std::time::Duration;
 use crate::engine::Shared;
 use crate::error::CloudError;
 use crate::faults::{Injection, QueuedFault, Requests};
+use crate::store::Leftover;
 use crate::wire::Fault;
 
 /// Requests that are yet to come, and what is to go wrong for them.
 ///
-/// Faults for the same requests are injected one after another, in the order given.
+/// Faults for the same requests are injected one after another, in the order given. A request gets
+/// at most one.
 ///
 /// ```
 #[doc = include_str!("../doctest_prelude.txt")]
@@ -32,6 +34,7 @@ pub struct Upcoming {
     url_part: String,
     times: Option<u64>,
     during: Option<Duration>,
+    leftover: Option<Leftover>,
 }
 
 impl Upcoming {
@@ -42,6 +45,7 @@ impl Upcoming {
             url_part: String::new(),
             times: None,
             during: None,
+            leftover: None,
         }
     }
 
@@ -60,6 +64,14 @@ impl Upcoming {
     /// Every request for this long from now, instead of one.
     pub fn during(mut self, period: Duration) -> Self {
         self.during = Some(period);
+        self
+    }
+
+    /// What a create leaves behind if it [fails in its operation](Self::fails_in_its_operation).
+    ///
+    /// By default it leaves a broken resource, except on Compute Engine.
+    pub fn leaving(mut self, leftover: Leftover) -> Self {
+        self.leftover = Some(leftover);
         self
     }
 
@@ -95,10 +107,11 @@ impl Upcoming {
 
     /// The write is accepted, and its operation ends with this error.
     ///
-    /// A write that is refused does not count. A synchronous one gets the error at once. A failed
-    /// create leaves a [`Broken`](crate::State::Broken) resource, except on Compute Engine.
+    /// A write that is refused does not count. A synchronous one gets the error at once.
+    /// [`leaving`](Self::leaving) says what a failed create leaves behind.
     pub fn fails_in_its_operation(self, error: CloudError) {
-        self.inject(Injection::FailOperation(error));
+        let leftover = self.leftover;
+        self.inject(Injection::FailOperation(error, leftover));
     }
 
     /// The read or the list shows resources as they were `lag` ago, as a lagging replica does.

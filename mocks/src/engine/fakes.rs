@@ -97,7 +97,7 @@ impl Fakes {
         view: View<'_>,
     ) -> Steps {
         match target {
-            Target::Arm(id) => self.arm.put_steps(id, json, settings, view),
+            Target::Arm(id) => self.arm.put_steps(id, json, view),
             Target::Gcp(name) => gcp::put_steps(name, json, settings, view),
             Target::IamPolicy(name) => gcp::policy_steps(name, &json, view),
             Target::Secret(name) => self.secrets.set_steps(name, json, view),

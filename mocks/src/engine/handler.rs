@@ -52,6 +52,8 @@ impl Handler<'_> {
         };
         let mut reply = self.damage(response, injection);
         if let Reply::Response(response) = &mut reply {
+            let date = httpdate::fmt_http_date(self.store.view().wall_clock());
+            response::set_header(response, "date", date);
             self.call.add_headers(response, self.counters.requests, now);
             self.counters.throttled +=
                 u64::from(response.status() == StatusCode::TOO_MANY_REQUESTS);
@@ -125,10 +127,16 @@ impl Handler<'_> {
         let Some(mut plan) = self.call.plan(self.store.view())? else {
             return Ok(None);
         };
-        plan.failure = match plan.failure {
-            Some(error) => Some(self.reworded(error)),
-            None => self.injected_failure(injection),
-        };
+        if let Some(error) = plan.failure.take() {
+            plan.failure = Some(self.reworded(error));
+        } else if let Some(Injection::FailOperation(error, leftover)) = injection {
+            (self.faults).count_operation_failure(self.request, self.store.now());
+            self.counters.faults += 1;
+            plan.failure = Some(error.clone());
+            if let Some(leftover) = leftover {
+                plan.leave(*leftover);
+            }
+        }
         if plan.timing.is_synchronous()
             && let Some(error) = plan.failure
         {
@@ -136,17 +144,6 @@ impl Handler<'_> {
         }
         let takes = plan.timing.draw(self.durations);
         Ok(Some(self.store.start(plan, takes)))
-    }
-
-    fn injected_failure(&mut self, injection: Option<&Injection>) -> Option<CloudError> {
-        let queued = self
-            .faults
-            .operation_failure(self.request, self.store.now());
-        let Some(Injection::FailOperation(error)) = queued.as_ref().or(injection) else {
-            return None;
-        };
-        self.counters.faults += 1;
-        Some(error.clone())
     }
 
     fn reworded(&self, error: CloudError) -> CloudError {

@@ -90,7 +90,10 @@ impl Engine {
     fn new(seed: u64) -> Self {
         let mut durations = fastrand::Rng::with_seed(seed);
         Self {
-            settings: Settings::default(),
+            settings: Settings {
+                strict: true,
+                ..Settings::default()
+            },
             fakes: Fakes::default(),
             store: Store::new(),
             faults: Faults::new(durations.fork()),

@@ -50,8 +50,8 @@ impl Chaos {
             (5..=6, _) => Injection::ReplaceResponse(call.error(outage)),
             (7..=9, _) => Injection::Refuse(call.error(ErrorKind::Throttled)),
             (10..=12, true) => Injection::Refuse(call.error(ErrorKind::Busy)),
-            (13..=14, true) => Injection::FailOperation(call.error(ErrorKind::Busy)),
-            (_, true) => Injection::FailOperation(call.error(ErrorKind::Permanent)),
+            (13..=14, true) => Injection::FailOperation(call.error(ErrorKind::Busy), None),
+            (_, true) => Injection::FailOperation(call.error(ErrorKind::Permanent), None),
             (10, false) if call.access() == Access::Poll => {
                 Injection::Refuse(call.error(ErrorKind::TokenExpired))
             }

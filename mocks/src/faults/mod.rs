@@ -12,9 +12,8 @@ use http::header::AUTHORIZATION;
 pub(crate) use injection::Injection;
 
 use self::chaos::Chaos;
-use self::injection::Stage;
 use crate::call::{Access, Call};
-use crate::wire::Request;
+use crate::wire::{Fault, Request};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Requests {
@@ -41,7 +40,11 @@ impl QueuedFault {
             Requests::Reads => access != Access::Write,
             Requests::Writes => access == Access::Write,
         };
-        let can_apply = access == Access::Read || !matches!(self.injection, Injection::Stale(_));
+        let can_apply = match self.injection {
+            Injection::Stale(_) => access == Access::Read,
+            Injection::FailOperation(..) => access == Access::Write,
+            _ => true,
+        };
         is_selected && can_apply && request.url.as_str().contains(&self.url_part)
     }
 }
@@ -74,8 +77,14 @@ impl Faults {
         access: Access,
         now: Duration,
     ) -> bool {
-        self.take(Stage::Connection, request, access, now).is_some()
-            || self.chaos.refuses_connection()
+        match self.due(request, access, now) {
+            Some(queued) if matches!(queued.injection, Injection::Fault(Fault::Connect)) => {
+                queued.times_left -= 1;
+                true
+            }
+            Some(_) => false,
+            None => self.chaos.refuses_connection(),
+        }
     }
 
     /// The fault for a request that has arrived.
@@ -88,17 +97,24 @@ impl Faults {
         if let Some(token) = request.headers.get(AUTHORIZATION) {
             self.seen_tokens.insert(token.clone());
         }
-        self.take(Stage::Request, request, call.access(), now)
-            .or_else(|| self.chaos.draw(call))
+        let Some(queued) = self.due(request, call.access(), now) else {
+            return self.chaos.draw(call);
+        };
+        match queued.injection {
+            // This request connected before the fault was due.
+            Injection::Fault(Fault::Connect) => return None,
+            // It counts only once a write has been accepted.
+            Injection::FailOperation(..) => {}
+            _ => queued.times_left -= 1,
+        }
+        Some(queued.injection.clone())
     }
 
-    /// The queued failure for the operation of a write that has been accepted.
-    pub(crate) fn operation_failure(
-        &mut self,
-        request: &Request,
-        now: Duration,
-    ) -> Option<Injection> {
-        self.take(Stage::Operation, request, Access::Write, now)
+    /// Counts the failure that was drawn for a write, now that the write has been accepted.
+    pub(crate) fn count_operation_failure(&mut self, request: &Request, now: Duration) {
+        if let Some(queued) = self.due(request, Access::Write, now) {
+            queued.times_left -= 1;
+        }
     }
 
     pub(crate) fn expire_tokens(&mut self) {
@@ -110,23 +126,14 @@ impl Faults {
         token.is_some_and(|token| self.expired_tokens.contains(token))
     }
 
-    fn take(
+    /// The oldest queued fault that matches. Later ones wait for later requests.
+    fn due(
         &mut self,
-        stage: Stage,
         request: &Request,
         access: Access,
         now: Duration,
-    ) -> Option<Injection> {
+    ) -> Option<&mut QueuedFault> {
         self.queue.retain(|it| it.times_left > 0 && now < it.until);
-        let first = self.queue.iter_mut().find(|queued| {
-            // Faults are injected in order, so a connection is not refused while an earlier fault
-            // is waiting for the request to arrive.
-            let own = queued.injection.stage();
-            let goes_first = stage == Stage::Connection && own == Stage::Request;
-            (own == stage || goes_first) && queued.matches(request, access)
-        });
-        let queued = first.filter(|it| it.injection.stage() == stage)?;
-        queued.times_left -= 1;
-        Some(queued.injection.clone())
+        self.queue.iter_mut().find(|it| it.matches(request, access))
     }
 }

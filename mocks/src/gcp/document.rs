@@ -8,7 +8,7 @@ use super::name::{Family, Name};
 use super::{guards, references};
 use crate::json;
 use crate::settings::Settings;
-use crate::store::{Change, Document, Resource, Steps, View};
+use crate::store::{Change, Document, Leftover, Resource, Steps, View};
 
 /// The changes that give a resource this JSON. A cluster's `nodePools` become its children.
 pub(crate) fn put_steps(
@@ -19,8 +19,12 @@ pub(crate) fn put_steps(
 ) -> Steps {
     let exists = |name: &Name| view.get(&name.key()).is_some();
     let step = |name: &Name, document| {
-        let kept_on_failure = name.family != Family::Compute;
-        name.step(Change::put(document, exists(name), kept_on_failure))
+        let leftover = if name.family == Family::Compute {
+            Leftover::Nothing
+        } else {
+            Leftover::Broken
+        };
+        name.step(Change::put(document, exists(name), leftover))
     };
     if !settings.strict {
         return step(name, json.into()).into();
@@ -58,9 +62,15 @@ pub(crate) fn put_steps(
 fn strict_document(name: &Name, mut json: Value) -> Document {
     // A client that writes back what it has read sends these, to no effect.
     let added_by_reads: &[&str] = match name.family {
-        Family::Compute | Family::Gke => &["kind", "selfLink", "status"],
-        Family::Sql => &["kind", "selfLink", "state"],
-        Family::Longrunning => &["state"],
+        Family::Compute | Family::Gke => &[
+            "kind",
+            "selfLink",
+            "status",
+            "creationTimestamp",
+            "createTime",
+        ],
+        Family::Sql => &["kind", "selfLink", "state", "createTime"],
+        Family::Longrunning => &["state", "createTime"],
         Family::BigQuery => &[],
     };
     for path in added_by_reads.chunks(1).chain(guards::PATHS) {

@@ -9,7 +9,7 @@ use super::name::{Family, Name};
 use super::request::GcpRequest;
 use crate::error::CloudError;
 use crate::json::{self, merged, without_nulls};
-use crate::store::{Change, Key, Resource, Step, Steps, View};
+use crate::store::{Change, Key, Leftover, Resource, Step, Steps, View};
 
 /// The etag of a policy that has never been set.
 const EMPTY_ETAG: &str = "ACAB";
@@ -34,7 +34,7 @@ pub(crate) fn policy_steps(resource: &Name, policy: &Value, view: View<'_>) -> S
     let json =
         without_nulls(&json!({"bindings": bindings, "auditConfigs": policy["auditConfigs"]}));
     let key = policy_key(resource);
-    let change = Change::put(json.into(), view.get(&key).is_some(), false);
+    let change = Change::put(json.into(), view.get(&key).is_some(), Leftover::Nothing);
     let name = resource.to_string().into();
     Step { key, name, change }.into()
 }

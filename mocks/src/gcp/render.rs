@@ -6,7 +6,7 @@ use super::name::Family;
 use super::request::GcpRequest;
 use super::{bigquery, compute, document, gke, guards, longrunning, sql};
 use crate::json::{self, merged};
-use crate::store::{Operation, Resource, View};
+use crate::store::{Operation, Resource, View, rfc3339};
 
 pub(super) fn resource(request: &GcpRequest<'_>, stored: &Resource, view: View<'_>) -> Value {
     let name = request.name.with_path(&stored.name);
@@ -18,6 +18,12 @@ pub(super) fn resource(request: &GcpRequest<'_>, stored: &Resource, view: View<'
         Family::Longrunning => longrunning::fields(&name, stored, view),
     };
     let mut shown = merged(stored.json(), &fields);
+    let created = if name.family == Family::Compute {
+        "creationTimestamp"
+    } else {
+        "createTime"
+    };
+    json::set(&mut shown, &[created], rfc3339(stored.created).into());
     if request.settings.strict {
         shown = merged(&shown, &guards::fields(&name, stored));
         let pools = document::node_pools(&name, view).map(|pool| resource(request, pool, view));

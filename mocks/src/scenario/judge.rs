@@ -164,7 +164,8 @@ impl Checker<'_> {
             let headers = exchange.headers();
             let conditional = headers.contains_key(IF_MATCH) || headers.contains_key(IF_NONE_MATCH);
             let (key, sent) = split_key(body.as_ref(), exchange);
-            let has_content = sent.as_ref().is_some_and(|sent| *sent != json!({}));
+            // A POST to an operation's `wait` may have an empty object.
+            let is_wait = exchange.method() == Method::POST && sent == Some(json!({}));
             let poll = route != own;
             let checks = [
                 (
@@ -176,7 +177,7 @@ impl Checker<'_> {
                     !poll && key_in_doubt.as_ref().is_some_and(|earlier| *earlier != key),
                     "changed its requestId after a lost response or a 5xx",
                 ),
-                (poll && has_content, "is a poll with a body"),
+                (poll && sent.is_some() && !is_wait, "is a poll with a body"),
                 (poll && conditional, "is a poll with a precondition"),
             ];
             let broken = checks.into_iter().filter(|(broken, _)| *broken);

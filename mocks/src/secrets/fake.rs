@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::name::Name;
 use crate::json;
-use crate::store::{Change, Resource, Step, Steps, View};
+use crate::store::{Change, Leftover, Resource, Step, Steps, View};
 use crate::timing::Timing;
 
 #[derive(Debug, Default)]
@@ -24,7 +24,11 @@ impl Fake {
         let version = format!("{:032x}", self.versions);
         json::set(&mut json, &["version"], version.clone().into());
         let step = |key: String| Step {
-            change: Change::put(json.clone().into(), view.get(&key).is_some(), false),
+            change: Change::put(
+                json.clone().into(),
+                view.get(&key).is_some(),
+                Leftover::Nothing,
+            ),
             name: name.secret.as_str().into(),
             key,
         };

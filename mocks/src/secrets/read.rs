@@ -1,6 +1,6 @@
 //! Serves reads and lists of secrets, and shows a secret.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
@@ -80,7 +80,17 @@ impl Reader<'_> {
             (_, true) => "Recoverable",
             (_, false) => "Recoverable+Purgeable",
         };
-        let defaults = json!({"enabled": true, "recoveryLevel": level});
+        let unix = |time: SystemTime| {
+            time.duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_secs()
+        };
+        let defaults = json!({
+            "enabled": true,
+            "created": unix(secret.created),
+            "updated": unix(secret.modified),
+            "recoveryLevel": level,
+        });
         let purge = secret.retention.map(|it| it.purge);
         let purge = purge.or(deleted
             .zip(self.vault.retention)

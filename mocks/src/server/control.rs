@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use url::form_urlencoded;
 
-use super::fault_spec::FaultSpec;
+use super::fault_spec::{FaultSpec, duration};
 use super::route;
 use crate::cloud::FakeCloud;
 use crate::engine::Target;
@@ -43,11 +43,12 @@ pub(super) fn respond(cloud: &FakeCloud, request: &Parts, body: &[u8]) -> Respon
         ("POST", "faults") => parse(body)
             .and_then(|it: FaultSpec| it.inject(cloud))
             .map(done),
+        ("POST", "operations") => parse(body).and_then(|it| set_time(cloud, it)).map(done),
         ("GET", "ledger") => ledger(cloud, resource.as_deref()),
         ("GET", "timeline") => Ok(timeline(cloud)),
         _ => {
             let message = "the control endpoints are GET and POST /_mock/resources, POST \
-                           /_mock/faults, GET /_mock/ledger and GET /_mock/timeline";
+                           /_mock/faults, POST /_mock/operations, GET /_mock/ledger and GET /_mock/timeline";
             return error(StatusCode::NOT_FOUND, message);
         }
     };
@@ -70,6 +71,20 @@ fn seed(cloud: &FakeCloud, Seed { resource, json }: Seed) -> Result<(), String> 
     let mut engine = cloud.0.lock();
     let target = route::locate(&resource, &engine)?;
     (engine.seed(&target, json.into())).map_err(|why| format!("{resource:?} {why}"))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OperationTime {
+    /// An ARM type or a GCP collection. Without it, the time is for all operations.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    take_s: f64,
+}
+
+fn set_time(cloud: &FakeCloud, time: OperationTime) -> Result<(), String> {
+    cloud.operations_take(time.kind.as_deref(), duration(time.take_s)?);
+    Ok(())
 }
 
 fn inspect(cloud: &FakeCloud, resource: Option<&str>) -> Result<Response, String> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::cloud::FakeCloud;
 use crate::error::CloudError;
+use crate::store::Leftover;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +19,7 @@ pub(super) struct FaultSpec {
     during_s: Option<f64>,
     error: Option<ErrorSpec>,
     lag_s: Option<f64>,
+    leaving: Option<Leftover>,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +69,9 @@ impl FaultSpec {
         if let Some(seconds) = self.during_s {
             upcoming = upcoming.during(duration(seconds)?);
         }
+        if let Some(leftover) = self.leaving {
+            upcoming = upcoming.leaving(leftover);
+        }
         let error = || self.error.ok_or("this fault needs an `error`")?.build();
         match self.fault {
             Kind::CannotConnect => upcoming.cannot_connect(),
@@ -100,7 +105,7 @@ impl ErrorSpec {
     }
 }
 
-fn duration(seconds: f64) -> Result<Duration, String> {
+pub(super) fn duration(seconds: f64) -> Result<Duration, String> {
     Duration::try_from_secs_f64(seconds)
         .map_err(|_| format!("{seconds} is negative or too large for a time in seconds"))
 }

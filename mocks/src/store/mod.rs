@@ -10,14 +10,18 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use operation::{Change, Operation, Plan, Step, Steps};
-pub use resource::State;
 pub(crate) use resource::{Document, Key, OperationId, Power, Reference, Resource};
-pub(crate) use view::View;
+pub use resource::{Leftover, State};
+pub(crate) use view::{View, rfc3339};
 
 use self::resource::{Retention, Running};
 use self::schedule::{Event, Schedule};
 use self::table::{Moment, Table};
 use crate::error::CloudError;
+
+/// How long before the cloud's creation a seeded resource was made. A client that compares
+/// creation times must not take it for one of its own.
+const SEED_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug)]
 pub(crate) struct Store {
@@ -58,20 +62,30 @@ impl Store {
 
     /// Makes the changes at once. An operation that is running on a resource carries on.
     pub(crate) fn apply(&mut self, steps: &Steps) {
+        self.apply_at(steps, self.epoch + self.now);
+    }
+
+    fn apply_at(&mut self, steps: &Steps, at: SystemTime) {
         for step in steps.iter() {
             let Some(document) = step.change.document().cloned() else {
                 self.remove_tree(&step.key);
                 continue;
             };
-            let new = self.new_resource(step.name.clone(), document);
+            let new = Resource {
+                created: at,
+                modified: at,
+                ..self.new_resource(step.name.clone(), document)
+            };
             let resource = match self.get(&step.key) {
                 Some(old) if old.running.is_some() => Resource {
                     document: new.document,
                     version: new.version,
+                    modified: at,
                     ..old
                 },
                 Some(old) => Resource {
                     power: old.power,
+                    created: old.created,
                     ..new
                 },
                 None => new,
@@ -82,7 +96,7 @@ impl Store {
 
     /// Like [`apply`](Self::apply), but even a stale read sees the changes.
     pub(crate) fn seed(&mut self, steps: &Steps) {
-        self.apply(steps);
+        self.apply_at(steps, self.epoch - SEED_AGE);
         for step in steps.iter() {
             self.table.clear_history(&step.key);
         }
@@ -174,7 +188,7 @@ impl Store {
         match (&step.change, resource.failure.is_some()) {
             (
                 Change::Create {
-                    kept_on_failure: false,
+                    leftover: Leftover::Nothing,
                     ..
                 },
                 true,
@@ -185,6 +199,7 @@ impl Store {
             (Change::Create { document, .. } | Change::Update(document), false) => {
                 resource = Resource {
                     power: resource.power,
+                    created: resource.created,
                     ..self.new_resource(resource.name, document.clone())
                 };
             }
@@ -277,6 +292,8 @@ impl Store {
             state: State::Live,
             power: Power::Running,
             version: self.next_version(),
+            created: self.epoch + self.now,
+            modified: self.epoch + self.now,
             running: None,
             failure: None,
             retention: None,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::resource::{Document, Key, OperationId, Power, Resource};
+use super::resource::{Document, Key, Leftover, OperationId, Power, Resource};
 use crate::error::CloudError;
 use crate::timing::Timing;
 
@@ -11,8 +11,8 @@ use crate::timing::Timing;
 pub(crate) enum Change {
     Create {
         document: Arc<Document>,
-        /// Whether a failed create leaves a broken resource behind.
-        kept_on_failure: bool,
+        /// What is left if the create fails.
+        leftover: Leftover,
     },
     /// Replaces the document. It also restores a soft-deleted resource.
     Update(Arc<Document>),
@@ -28,13 +28,13 @@ impl Change {
     }
 
     /// An update if the resource exists, and otherwise a create.
-    pub(crate) fn put(document: Document, exists: bool, kept_on_failure: bool) -> Self {
+    pub(crate) fn put(document: Document, exists: bool, leftover: Leftover) -> Self {
         if exists {
             return Self::update(document);
         }
         Self::Create {
             document: Arc::new(document),
-            kept_on_failure,
+            leftover,
         }
     }
 
@@ -100,6 +100,13 @@ impl Plan {
             label: String::new(),
             timing,
             failure: None,
+        }
+    }
+
+    /// Sets what is left if the write is a create, and fails.
+    pub(crate) fn leave(&mut self, chosen: Leftover) {
+        if let Change::Create { leftover, .. } = &mut self.steps.target.change {
+            *leftover = chosen;
         }
     }
 }

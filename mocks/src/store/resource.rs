@@ -1,9 +1,9 @@
 //! A stored resource.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::CloudError;
@@ -31,6 +31,17 @@ pub enum State {
     SoftDeleted,
     /// Its creation failed and left it behind, holding its name.
     Broken,
+}
+
+/// What a failed create leaves behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Leftover {
+    /// A [`Broken`](State::Broken) resource, which holds its name until it is deleted.
+    Broken,
+    /// Nothing: the resource is [`Absent`](State::Absent).
+    Nothing,
 }
 
 /// A virtual machine's power state. Other resources stay `Running`.
@@ -99,6 +110,10 @@ pub(crate) struct Resource {
     pub(crate) power: Power,
     /// Changes with the document. No number is used twice, even after a delete and a new create.
     pub(crate) version: u64,
+    /// When its create was accepted.
+    pub(crate) created: SystemTime,
+    /// When its document last changed.
+    pub(crate) modified: SystemTime,
     pub(crate) running: Option<Running>,
     /// The error of the last operation, if it failed.
     pub(crate) failure: Option<Arc<CloudError>>,

@@ -7,6 +7,10 @@ use super::resource::{Key, OperationId, Reference, Resource, State};
 use super::schedule::Schedule;
 use super::table::{Moment, Table};
 
+pub(crate) fn rfc3339(time: SystemTime) -> String {
+    humantime::format_rfc3339_millis(time).to_string()
+}
+
 /// What a fake can see of the store. Only resources can be stale; operations are always current.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct View<'a> {
@@ -28,9 +32,14 @@ impl<'a> View<'a> {
         self.moment.now
     }
 
+    /// The present, on the cloud's own wall clock.
+    pub(crate) fn wall_clock(self) -> SystemTime {
+        self.epoch + self.now()
+    }
+
     /// A time since the cloud was created, in RFC 3339.
     pub(crate) fn date(self, at: Duration) -> String {
-        humantime::format_rfc3339_millis(self.epoch + at).to_string()
+        rfc3339(self.epoch + at)
     }
 
     /// A time since the cloud was created, as the time since 1970.

@@ -107,10 +107,7 @@ async fn synchronous_writes_put_patch_list_and_delete() {
         json!({"tags": {"a": null, "c": "3"}}),
     )
     .await;
-    assert_eq!(
-        cloud.json(&arm(NET)),
-        Some(json!({"tags": {"b": "2", "c": "3"}}))
-    );
+    assert_eq!(cloud.json(&arm(NET)), Some(json!({"tags": {"c": "3"}})));
     assert_eq!(
         get(&net, &arm("Microsoft.Network/virtualNetworks"))
             .await
@@ -265,7 +262,11 @@ async fn create_that_outlasts_its_group_is_cancelled() {
 #[tokio::test(start_paused = true)]
 async fn repeatable_action_is_applied_once() {
     let (cloud, net) = cloud();
-    cloud.arm().has(&arm(NET), json!({}));
+    cloud.allow_action("reset").allow_action("listKeys");
+    cloud
+        .arm()
+        .has(&arm(NET), json!({}))
+        .honours_repeatability("Microsoft.Network/virtualNetworks");
     let headers = [
         ("repeatability-request-id", "1"),
         ("repeatability-first-sent", "then"),

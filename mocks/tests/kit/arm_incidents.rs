@@ -104,11 +104,17 @@ async fn restored_item_is_not_purged() {
     cloud.arm().has(&item(), json!({}));
     delete(&net, &item()).await;
     wait(10).await;
-    assert_eq!(put(&net, &item()).await.status, 202);
+    let undelete = json!({"properties": {"isRehydrate": true}});
+    assert_eq!(
+        crate::client::send(&net, "PUT", &item(), undelete)
+            .await
+            .status,
+        202
+    );
     wait(15 * 86_400).await;
     assert_eq!(
         get(&net, &item()).await.text("/properties/protectionState"),
-        "Protected"
+        "ProtectionStopped"
     );
 }
 

@@ -1,4 +1,4 @@
-use cloud_settle_mock::{CloudError, FakeCloud, Fate, Transport, Write};
+use cloud_settle_mock::{CloudError, FakeCloud, Fate, State, Transport, Write};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -172,4 +172,40 @@ async fn missing_api_version_fails_the_test_through_wiremock() {
         &format!("https://management.azure.com{GROUP}"),
     )
     .await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn faults_of_every_kind_fire_in_the_order_queued() {
+    let (cloud, transport) = cloud();
+    let error = |code| CloudError::new(409, code, "No.");
+    let nothing = cloud_settle_mock::Leftover::Nothing;
+    cloud
+        .next_write()
+        .leaving(nothing)
+        .fails_in_its_operation(error("First"));
+    cloud.next_write().cannot_connect();
+    cloud.next_write().loses_its_answer();
+    cloud.next_write().fails_in_its_operation(error("Fourth"));
+    cloud.next_write().is_refused(error("Fifth"));
+
+    let disks =
+        ["a", "b", "c", "d", "e"].map(|name| arm(&format!("Microsoft.Compute/disks/{name}")));
+    for disk in &disks {
+        let _ = try_send(&transport, "PUT", disk, &[], json!({})).await;
+    }
+    wait(10).await;
+    let writes = cloud.ledger().writes();
+    let codes: Vec<_> = writes.iter().map(|write| write.error_code()).collect();
+    assert_eq!(codes, [Some("First"), None, Some("Fourth"), Some("Fifth")]);
+    let states = disks.map(|disk| cloud.state(&disk));
+    assert_eq!(
+        states,
+        [
+            State::Absent,
+            State::Absent,
+            State::Live,
+            State::Broken,
+            State::Absent
+        ]
+    );
 }

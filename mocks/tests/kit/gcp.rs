@@ -123,17 +123,18 @@ async fn compute_replays_a_request_id_and_links_to_the_shared_host() {
 
 #[tokio::test(start_paused = true)]
 async fn global_compute_resource_is_patched_acted_on_and_deleted() {
-    const RULE: &str =
-        "https://compute.googleapis.com/compute/v1/projects/demo/global/firewalls/allow";
+    const IMAGE: &str =
+        "https://compute.googleapis.com/compute/v1/projects/demo/global/images/base";
     let (cloud, net) = cloud();
-    cloud.gcp().has(RULE, json!({}));
-    send(&net, "PATCH", RULE, json!({"priority": 1})).await;
+    cloud.gcp().has(IMAGE, json!({}));
+    send(&net, "PATCH", IMAGE, json!({"family": "f"})).await;
     wait(10).await;
+    let fingerprint = get(&net, IMAGE).await.json["labelFingerprint"].clone();
     let action = send(
         &net,
         "POST",
-        &format!("{RULE}/setLabels"),
-        json!({"labels": {}}),
+        &format!("{IMAGE}/setLabels"),
+        json!({"labels": {}, "labelFingerprint": fingerprint}),
     )
     .await;
     wait(10).await;
@@ -143,10 +144,13 @@ async fn global_compute_resource_is_patched_acted_on_and_deleted() {
             .text("/status"),
         "DONE"
     );
-    assert_eq!(cloud.json(RULE), Some(json!({"priority": 1, "labels": {}})));
-    delete(&net, RULE).await;
+    assert_eq!(
+        cloud.json(IMAGE),
+        Some(json!({"family": "f", "labels": {}}))
+    );
+    delete(&net, IMAGE).await;
     wait(10).await;
-    assert_eq!(get(&net, RULE).await.error(), (404, "notFound"));
+    assert_eq!(get(&net, IMAGE).await.error(), (404, "notFound"));
 }
 
 #[tokio::test(start_paused = true)]

@@ -18,7 +18,11 @@ impl Drop for KillOnDrop {
 
 #[tokio::test]
 async fn binary_listens_on_loopback_and_prints_where() {
-    let flags = ["--operation-time=1h", "--retry-after=7s"];
+    let flags = [
+        "--operation-time=Microsoft.Resources/resourceGroups=1h",
+        "--operation-time=0s",
+        "--retry-after=7s",
+    ];
     let mut process = KillOnDrop(binary().args(flags).stdout(Stdio::piped()).spawn().unwrap());
     let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
     let line = lines.next().unwrap().unwrap();

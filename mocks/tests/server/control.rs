@@ -120,3 +120,27 @@ async fn bad_control_request_says_what_is_wrong() {
         );
     }
 }
+
+#[tokio::test]
+async fn script_can_slow_one_type_and_choose_what_a_failed_create_leaves() {
+    const CACHES: &str = "/v1/projects/p/locations/l/instances";
+    let port = Port::open().await;
+    let state = async |path: &str| {
+        port.get(&format!("/_mock/resources?resource={path}")).await["state"].clone()
+    };
+    let slow = json!({"type": "nodePools", "take_s": 3600});
+    assert_eq!(port.send("POST", "/_mock/operations", slow).await.0, 204);
+    port.send("POST", "/_mock/resources", json!({"resource": POOL}))
+        .await;
+    port.send("DELETE", POOL, Value::Null).await;
+    assert_eq!(state(POOL).await, "deleting");
+
+    let error = json!({"status": 400, "code": "INVALID_ARGUMENT", "message": "No."});
+    for (leaving, left) in [("nothing", "absent"), ("broken", "broken")] {
+        let fault = json!({"next": "write", "fault": "fails_in_its_operation", "error": error, "leaving": leaving});
+        port.send("POST", "/_mock/faults", fault).await;
+        port.send("POST", &format!("{CACHES}?instanceId=a"), json!({}))
+            .await;
+        assert_eq!(state(&format!("{CACHES}/a")).await, left);
+    }
+}

@@ -25,7 +25,7 @@ fn client() -> reqwest::Client {
 
 impl Port {
     async fn open() -> Self {
-        let cloud = FakeCloud::new().strict();
+        let cloud = FakeCloud::new();
         cloud.arm().operations().take(Duration::ZERO);
         cloud.gcp().operations().take(Duration::ZERO);
         let server = cloud.serve("127.0.0.1:0").await.unwrap();

@@ -223,12 +223,3 @@ async fn scrambled_refusal_keeps_only_its_status_and_its_names() {
         .is_refused(CloudError::new(409, "Mine", "Mine."));
     assert_eq!(delete(&net, &arm(SUBNET)).await.error(), (409, "Mine"));
 }
-
-#[tokio::test(start_paused = true)]
-async fn references_are_not_checked_unless_the_cloud_is_strict() {
-    let (cloud, net) = crate::client::cloud();
-    write(&net, "PUT", &arm(NIC), nic_in_subnet()).await;
-    write(&net, "PUT", &arm(NET), network(&["a"])).await;
-    cloud.ledger().assert_gone(&id(SUBNET));
-    assert_eq!(delete(&net, &arm(NET)).await.status, 202);
-}

@@ -111,15 +111,14 @@ async fn protected_vault_is_purged_only_by_time() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn vault_is_not_retained_without_soft_delete_or_outside_a_strict_cloud() {
-    for ((cloud, net), is_on) in [(cloud(), false), (crate::client::cloud(), true)] {
-        cloud.arm().has(
-            &id(VAULT),
-            json!({"properties": {"enableSoftDelete": is_on}}),
-        );
-        write(&net, "DELETE", &arm(VAULT), Value::Null).await;
-        cloud.ledger().assert_gone(&id(VAULT));
-    }
+async fn vault_is_not_retained_without_soft_delete() {
+    let (cloud, net) = cloud();
+    cloud.arm().has(
+        &id(VAULT),
+        json!({"properties": {"enableSoftDelete": false}}),
+    );
+    write(&net, "DELETE", &arm(VAULT), Value::Null).await;
+    cloud.ledger().assert_gone(&id(VAULT));
 }
 
 #[tokio::test(start_paused = true)]

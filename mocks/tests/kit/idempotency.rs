@@ -31,22 +31,21 @@ async fn repeat_after_the_key_is_forgotten_is_a_duplicate() {
         (queries.to_owned(), json!({"requestId": "k"}), 15),
         (format!("{GCE_VM}/reset?requestId=k"), json!({}), 60),
     ] {
-        for cloud in [FakeCloud::new(), FakeCloud::new().strict()] {
-            cloud
-                .arm()
-                .has(&arm(SITE), json!({}))
-                .honours_repeatability("Microsoft.Web/sites");
-            cloud.gcp().has(GCE_VM, json!({}));
-            for then_wait in [minutes * 60, 1, 10] {
-                post(&cloud, &url, "k", body.clone(), then_wait).await;
-            }
-            assert_eq!(
-                fates(&cloud),
-                [Fate::TookEffect, Fate::Replayed, Fate::TookEffect],
-                "{url}"
-            );
-            assert_eq!(cloud.ledger().duplicates_of(&url).len(), 1);
+        let cloud = FakeCloud::new();
+        cloud
+            .arm()
+            .has(&arm(SITE), json!({}))
+            .honours_repeatability("Microsoft.Web/sites");
+        cloud.gcp().has(GCE_VM, json!({}));
+        for then_wait in [minutes * 60, 1, 10] {
+            post(&cloud, &url, "k", body.clone(), then_wait).await;
         }
+        assert_eq!(
+            fates(&cloud),
+            [Fate::TookEffect, Fate::Replayed, Fate::TookEffect],
+            "{url}"
+        );
+        assert_eq!(cloud.ledger().duplicates_of(&url).len(), 1);
     }
 }
 

@@ -148,7 +148,7 @@ fn period(cloud: &FakeCloud, url: &str, index: usize) -> (Duration, Duration) {
 }
 
 async fn create_and_destroy(seed: u64) {
-    let cloud = FakeCloud::seeded(seed).strict();
+    let cloud = FakeCloud::seeded(seed);
     cloud
         .record(Recording::Last(50))
         .arm()
