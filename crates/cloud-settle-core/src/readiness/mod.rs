@@ -3,9 +3,10 @@
 mod conditions;
 mod soft_delete;
 mod state;
-mod written;
 
+pub(crate) mod compare;
 pub(crate) mod words;
+pub(crate) mod written;
 
 pub(crate) use self::{
     conditions::main_condition,

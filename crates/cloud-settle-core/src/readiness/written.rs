@@ -6,21 +6,12 @@ use std::time::SystemTime;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::compare::{Found, Shown, compare_fields, fold};
 use super::words::{Shape, shape};
-use crate::http::{Call, Response, date, is_secret, json};
+use crate::http::{Call, Response, date, json};
 
 /// Keeps a resume token small. A field beyond these can only make the wait run to its bound.
 const MAX_NORMALISED: usize = 64;
-/// Longer arrays are compared in order, so that the time stays linear.
-const MAX_UNORDERED: usize = 32;
-
-/// Fields that the server sets, whatever the write says.
-#[rustfmt::skip]
-const SERVERS_OWN: [&str; 12] = [
-    "id", "name", "type", "kind", "location", "selflink", "provisioningstate", "systemdata",
-    "generation", "observedgeneration", "resourceversion", "settingsversion",
-];
-const SERVERS_OWN_ENDINGS: [&str; 4] = ["etag", "fingerprint", "time", "timestamp"];
 
 const UPDATE_TIMES: [&str; 5] = [
     "updateTime",
@@ -51,8 +42,8 @@ impl Echo {
         let mut normalised = Vec::new();
         compare(call, body, &mut |path, found| {
             let is_changed = match found {
-                Found::Same | Found::Secret => false,
-                Found::Different => true,
+                Found::Same | Found::Normalised | Found::Unreadable => false,
+                Found::Different | Found::Null => true,
                 Found::Untagged => is_resource,
                 Found::Absent | Found::Leftover => is_exact,
             };
@@ -73,8 +64,8 @@ impl Echo {
         let mut differs = (updated_at(read).zip(self.updated_at)).is_some_and(|(a, b)| a < b);
         compare(call, read, &mut |path, found| {
             let is_old = match found {
-                Found::Same | Found::Secret => false,
-                Found::Different | Found::Untagged => true,
+                Found::Same | Found::Normalised | Found::Unreadable => false,
+                Found::Different | Found::Null | Found::Untagged => true,
                 Found::Absent | Found::Leftover => self.is_exact,
             };
             differs |= is_old && !self.normalised.contains(&hash(path));
@@ -95,33 +86,44 @@ fn is_updated_resource(call: &Call<'_>, response: &Response) -> bool {
         && state.is_none_or(|it| shape(it) == Shape::Finished)
 }
 
-/// Whether `read` has every field that the call wrote, with its written value.
+/// Whether `read` has every field that the call wrote and that can be read, with its written value.
 pub(crate) fn proves_write(call: &Call<'_>, read: &Value) -> bool {
-    let (mut has_any, mut has_all, mut has_secret) = (false, true, false);
-    compare(call, read, &mut |_, found| match found {
-        Found::Same => has_any = true,
-        Found::Secret => has_secret = true,
-        Found::Different | Found::Absent | Found::Untagged => has_all = false,
-        Found::Leftover => {}
+    let (mut has_any, mut worst) = (false, Found::Same);
+    compare(call, read, &mut |_, found| {
+        has_any |= found <= Found::Normalised;
+        worst = worst.max(found);
     });
-    has_all && (has_any || !has_secret)
+    worst < Found::Unreadable || (has_any && worst == Found::Unreadable)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Found {
-    Same,
-    Different,
-    Absent,
-    /// Tags or labels were written, and there are none at all.
-    Untagged,
-    /// The write leaves out a tag, or a field of its mask, which is still there.
-    Leftover,
-    Secret,
+/// Whether `read` shows the edit that a PUT or a PATCH makes to a resource that was there before.
+///
+/// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
+/// where the read differs from the write in one of those, it cannot tell.
+#[allow(dead_code, reason = "for the call that settles a lost update")]
+pub(crate) fn shows_edit(call: &Call<'_>, read: &Value) -> Shown {
+    let (written, mut worst) = (serde_json::from_slice(call.bytes()).ok(), None);
+    compare_body(call, written, read, &mut |_, it| {
+        worst = worst.max(Some(it))
+    });
+    match worst {
+        None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
+        Some(found) => found.into(),
+    }
+}
+
+fn compare(call: &Call<'_>, read: &Value, report: &mut dyn FnMut(&str, Found)) {
+    compare_body(call, call.json(), read, report);
 }
 
 /// Reports on each field of a PUT or a PATCH that its `updateMask` covers.
-fn compare(call: &Call<'_>, read: &Value, report: &mut dyn FnMut(&str, Found)) {
-    let Some(written) = call.is_upsert().then(|| call.json()).flatten() else {
+fn compare_body(
+    call: &Call<'_>,
+    written: Option<Value>,
+    read: &Value,
+    report: &mut dyn FnMut(&str, Found),
+) {
+    let Some(written) = written.filter(|_| call.is_upsert()) else {
         return;
     };
     let mask = call
@@ -162,77 +164,6 @@ fn unwrap(written: &Value) -> Option<(&Value, &str)> {
     let fields = written.as_object().filter(|it| it.len() == 2)?;
     let mask = json::text(written, "updateMask").or_else(|| json::text(written, "update_mask"))?;
     Some((fields.values().find(|it| it.is_object())?, mask))
-}
-
-fn compare_fields(
-    written: &Value,
-    read: &Value,
-    parent: &str,
-    report: &mut dyn FnMut(&str, Found),
-) {
-    // A server drops no tag or label, so one that is absent has not been written yet.
-    let is_map = matches!(parent, "tags." | "labels.");
-    for (name, _) in read.as_object().into_iter().flatten() {
-        if is_map && written.get(name).is_none_or(Value::is_null) {
-            report(&format!("{parent}{}", fold(name)), Found::Leftover);
-        }
-    }
-    for (name, value) in written.as_object().into_iter().flatten() {
-        let folded = fold(name);
-        let is_servers_own = (SERVERS_OWN.contains(&&*folded)
-            && parent.matches('.').count() < 2
-            && (parent.is_empty() || !matches!(&*folded, "id" | "name" | "type" | "kind")))
-            || SERVERS_OWN_ENDINGS.iter().any(|it| folded.ends_with(it));
-        if value.is_null() || (is_servers_own && !is_map) {
-            continue;
-        }
-        let path = format!("{parent}{folded}");
-        match read.get(name).or_else(|| json::field(read, name)) {
-            _ if is_secret(name) && !is_map => report(&path, Found::Secret),
-            Some(shown) if value.is_object() && shown.is_object() => {
-                compare_fields(value, shown, &(path + "."), report);
-            }
-            Some(shown) if shows(value, shown) => report(&path, Found::Same),
-            Some(_) => report(&path, Found::Different),
-            None if is_map => report(&path, Found::Different),
-            None if is_tags(&path, value) => report(&path, Found::Untagged),
-            None => report(&path, Found::Absent),
-        }
-    }
-}
-
-fn is_tags(path: &str, written: &Value) -> bool {
-    matches!(path, "tags" | "labels") && written.as_object().is_some_and(|it| !it.is_empty())
-}
-
-fn shows(written: &Value, read: &Value) -> bool {
-    match (written, read) {
-        (Value::Array(written), Value::Array(read)) if written.len() != read.len() => false,
-        (Value::Array(written), Value::Array(read)) if written.len() > MAX_UNORDERED => {
-            written.iter().zip(read).all(|(a, b)| shows(a, b))
-        }
-        (Value::Array(written), Value::Array(read)) => {
-            written.iter().all(|a| read.iter().any(|b| shows(a, b)))
-        }
-        (Value::Object(_), Value::Object(_)) => {
-            let mut differs = false;
-            compare_fields(written, read, "[].", &mut |_, it| {
-                differs |= it == Found::Different
-            });
-            !differs
-        }
-        (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
-        (Value::Array(items), Value::Null) => items.is_empty(),
-        // A server may change the case, quote a number, or turn a relative name into a URL.
-        _ => (json::scalar(written).zip(json::scalar(read))).is_some_and(|(written, read)| {
-            let (written, read) = (fold(&written), fold(&read));
-            read == written || (read.starts_with("https://") && read.ends_with(&written))
-        }),
-    }
-}
-
-fn fold(text: &str) -> String {
-    text.replace(['_', ' '], "").to_lowercase()
 }
 
 fn updated_at(resource: &Value) -> Option<u64> {

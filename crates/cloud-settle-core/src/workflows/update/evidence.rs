@@ -1,11 +1,13 @@
 //! Whether a read shows an edit whose write got no clear response.
 //!
-//! Only what the edit changed is compared, so another writer's changes do not count. The cloud may
-//! have added defaults, changed a word's case or made a name into a URL, and that is allowed for.
+//! Only what the edit changed is compared, so another writer's changes do not count.
 
-use serde_json::Value;
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
 
 use super::fields::{self, are_objects, changed};
+use crate::readiness::compare::{Items, Shown, is_default, shows_value};
 
 /// What a read shows of an edit. Of several edits, the one that is later in this order decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +35,7 @@ fn compare(before: &Value, after: &Value, now: &Value) -> Option<Evidence> {
         agree(changed(before, after).filter_map(|it| compare(&before[it], &after[it], &now[it])))
     } else if [before, after, now].into_iter().all(is_list) {
         compare_lists(items(before), items(after), items(now))
-    } else if is_alike(after, now) {
+    } else if shows_value(after, now) == Shown::All && (!after.is_null() || is_default(now)) {
         Some(Evidence::Present)
     } else {
         Some(Evidence::Unclear)
@@ -41,113 +43,59 @@ fn compare(before: &Value, after: &Value, now: &Value) -> Option<Evidence> {
 }
 
 fn compare_lists(before: &[Value], after: &[Value], now: &[Value]) -> Option<Evidence> {
-    let (added, mut removed) = (without(after, before), without(before, after));
+    let (added, removed) = (without(after, before), without(before, after));
     if added.is_empty() && removed.is_empty() {
+        let mut pairs = after.iter().zip(now);
         let is_in_order =
-            after.len() == now.len() && after.iter().zip(now).all(|(a, n)| is_alike(a, n));
+            after.len() == now.len() && pairs.all(|(a, n)| shows_value(a, n) == Shown::All);
         return Some(if is_in_order {
             Evidence::Present
         } else {
             Evidence::Unclear
         });
     }
-    // What is left when the items that the edit did not touch are taken out.
-    let mut rest: Vec<_> = now.iter().collect();
-    for item in without(after, added.iter().copied()) {
-        take(&mut rest, |it| it == item).or_else(|| take(&mut rest, |it| is_same_item(item, it)));
+    // Take out of the read the items that the edit did not touch, and those that it has yet to
+    // remove. Equal items go first, so that a loose match does not take another item's place.
+    let untouched = without(after, added.iter().copied());
+    let rewritten = without(untouched.iter().copied(), now);
+    let rest = without(now, untouched);
+    let mut gone = without(removed.iter().copied(), rest.iter().copied());
+    let mut found = vec![Evidence::Absent; removed.len() - gone.len()];
+    let mut rest = Items::new(without(rest, removed));
+    for item in rewritten {
+        rest.take(&identity(item));
     }
-    let mut found = Vec::new();
+    let mut replaced = Items::new(gone.iter().copied());
+    let mut edited = Vec::new();
     for item in added {
-        let is_namesake = |it: &Value| is_same_item(item, it);
-        let edited = fields::name(item).and_then(|_| take(&mut removed, is_namesake));
-        found.extend(match edited {
-            Some(old) => take(&mut rest, is_namesake)
-                .map_or(Some(Evidence::Unclear), |now| compare(old, item, now)),
-            None => Some(find_added(item, &removed, &mut rest)),
+        let is_named = fields::name(item).is_some();
+        if let Some((old, _)) = is_named.then(|| replaced.take(&identity(item))).flatten() {
+            let now = rest.take(&identity(item));
+            found.extend(now.map_or(Some(Evidence::Unclear), |(now, _)| compare(old, item, now)));
+            edited.push(old);
+            continue;
+        }
+        found.push(match rest.take(item) {
+            Some((_, Shown::All)) => Evidence::Present,
+            None if !is_named || rest.take(&identity(item)).is_none() => Evidence::Absent,
+            _ => Evidence::Unclear,
         });
     }
-    for item in removed {
-        let kept = take(&mut rest, |it| it == item || is_same_item(item, it));
-        found.push(kept.map_or(Evidence::Present, |_| Evidence::Absent));
-    }
+    gone = without(gone, edited);
+    found.extend(gone.into_iter().map(|it| match rest.take(&identity(it)) {
+        Some(_) => Evidence::Absent,
+        None => Evidence::Present,
+    }));
     agree(found)
-}
-
-fn find_added(item: &Value, removed: &[&Value], rest: &mut Vec<&Value>) -> Evidence {
-    let is_new = |it: &Value| !removed.contains(&it);
-    if take(rest, |it| is_new(it) && is_alike(item, it)).is_some() {
-        Evidence::Present
-    } else if rest.iter().any(|it| is_new(it) && resembles(item, it)) {
-        Evidence::Unclear
-    } else {
-        Evidence::Absent
-    }
 }
 
 fn agree(found: impl IntoIterator<Item = Evidence>) -> Option<Evidence> {
     (found.into_iter()).reduce(|a, b| if a == b { a } else { Evidence::Unclear })
 }
 
-/// Whether `read` is what the cloud would make of `sent`.
-fn is_alike(sent: &Value, read: &Value) -> bool {
-    match (sent, read) {
-        (Value::Object(sent), Value::Object(_)) => {
-            let mut stated = sent
-                .iter()
-                .filter(|(name, it)| !it.is_null() && *name != "etag");
-            stated.all(|(name, it)| is_alike(it, &read[name]))
-        }
-        (Value::Array(sent), Value::Array(read)) => {
-            sent.len() == read.len() && sent.iter().all(|a| read.iter().any(|b| is_alike(a, b)))
-        }
-        (Value::String(sent), Value::String(read)) => {
-            let as_url = sent.contains('/') && read.starts_with("https://");
-            sent.eq_ignore_ascii_case(read) || (as_url && read.ends_with(&format!("/{sent}")))
-        }
-        // Google's APIs return a 64-bit number as a string, and leave out a default.
-        (Value::Number(sent), Value::String(read)) => sent.to_string() == *read,
-        (Value::Number(sent), Value::Number(read)) => {
-            sent == read || ((sent.is_f64() || read.is_f64()) && sent.as_f64() == read.as_f64())
-        }
-        (_, Value::Null) => is_default(sent),
-        _ => sent == read,
-    }
-}
-
-/// Whether two items are versions of one: by name, or if they have none, by their content.
-fn is_same_item(a: &Value, b: &Value) -> bool {
-    match fields::name(a) {
-        Some((field, _)) => is_alike(&a[field], &b[field]),
-        None => a.is_object() && is_alike(a, b),
-    }
-}
-
-/// Whether `read` may be `sent`, without fields that are never shown or with others rewritten.
-fn resembles(sent: &Value, read: &Value) -> bool {
-    match (sent, read, fields::name(sent)) {
-        (.., Some(_)) => is_same_item(sent, read),
-        (Value::Object(fields), Value::Object(_), None) => {
-            let mut shown = fields
-                .iter()
-                .filter(|(name, _)| !read[name].is_null())
-                .peekable();
-            shown.peek().is_some()
-                && shown.all(|(name, it)| is_alike(it, &read[name]) || resembles(it, &read[name]))
-        }
-        (Value::String(sent), Value::String(read), None) => read.ends_with(&format!("/{sent}")),
-        _ => false,
-    }
-}
-
-fn is_default(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(it) => !it,
-        Value::Number(it) => it.as_f64() == Some(0.0),
-        Value::String(it) => it.is_empty(),
-        Value::Array(it) => it.is_empty(),
-        Value::Object(it) => it.is_empty(),
-    }
+/// What every version of an item has: its name, or if it has none, its content.
+fn identity(item: &Value) -> Value {
+    fields::name(item).map_or_else(|| item.clone(), |(field, name)| json!({field: name}))
 }
 
 fn items(list: &Value) -> &[Value] {
@@ -155,17 +103,17 @@ fn items(list: &Value) -> &[Value] {
 }
 
 /// The items of `list`, less one for each of `others` that is equal to it.
-fn without<'v>(list: &'v [Value], others: impl IntoIterator<Item = &'v Value>) -> Vec<&'v Value> {
-    let mut left: Vec<_> = list.iter().collect();
-    for other in others {
-        take(&mut left, |it| it == other);
-    }
-    left
-}
-
-fn take<'v>(list: &mut Vec<&'v Value>, test: impl Fn(&Value) -> bool) -> Option<&'v Value> {
-    let index = list.iter().position(|it| test(it))?;
-    Some(list.remove(index))
+fn without<'v>(
+    list: impl IntoIterator<Item = &'v Value>,
+    others: impl IntoIterator<Item = &'v Value>,
+) -> Vec<&'v Value> {
+    let mut counts = HashMap::<_, usize>::new();
+    (others.into_iter()).for_each(|it| *counts.entry(it).or_default() += 1);
+    let is_left = |item: &&'v Value| {
+        let count = counts.get_mut(item).filter(|it| **it > 0);
+        count.map(|it| *it -= 1).is_none()
+    };
+    list.into_iter().filter(is_left).collect()
 }
 
 #[cfg(test)]
