@@ -5,18 +5,22 @@ use std::time::Duration;
 
 use http::{Method, StatusCode};
 
-use crate::call::Machine;
+use crate::call::{Checkpoint, Machine};
 use crate::classify::ErrorSummary;
-use crate::http::one_line;
+use crate::http::{RequestIds, one_line};
 use crate::model::{Class, Moment, Reason, Rounded};
+use crate::protocols::Context;
 use crate::token::{ResumeToken, seal_token};
 
 /// What the progress hook is told. Its `Display` is a status line.
 pub struct Progress<'a> {
-    machine: &'a Machine<'a>,
-    reason: Reason,
-    wait: Duration,
-    awaited_call: Option<&'a str>,
+    pub(crate) cx: &'a Context<'a>,
+    pub(crate) checkpoint: Checkpoint,
+    pub(crate) operation: Option<Box<str>>,
+    pub(crate) request_ids: &'a RequestIds,
+    pub(crate) reason: Reason,
+    pub(crate) wait: Duration,
+    pub(crate) awaited_call: Option<&'a str>,
 }
 
 /// What to tell the progress hook of a wait that ends at `until`.
@@ -28,7 +32,10 @@ pub fn progress<'a>(
 ) -> Progress<'a> {
     let wait = until - machine.now();
     Progress {
-        machine,
+        cx: machine.context(),
+        checkpoint: machine.checkpoint(),
+        operation: machine.operation(),
+        request_ids: machine.request_ids(),
         reason,
         wait,
         awaited_call,
@@ -54,37 +61,37 @@ impl Progress<'_> {
 
     /// The call's method.
     pub fn method(&self) -> &Method {
-        self.machine.call().method
+        self.cx.call.method
     }
 
     /// The path of the call's URL.
     pub fn path(&self) -> &str {
-        self.machine.call().url.path()
+        self.cx.call.url.path()
     }
 
     /// The time since the call was first made.
     pub fn elapsed(&self) -> Duration {
-        self.machine.now() - Moment::START
+        self.checkpoint.now - Moment::START
     }
 
     /// How many times the call itself has been tried.
     pub fn attempts(&self) -> u32 {
-        self.machine.retries().attempts
+        self.checkpoint.retries.attempts
     }
 
     /// The cloud's last word for the state of the operation or the resource, such as `InProgress`.
     pub fn last_state(&self) -> Option<&str> {
-        self.machine.history().status.word.as_deref()
+        self.checkpoint.history.status.word.as_deref()
     }
 
     /// The URL of the operation that is being followed, or else of the last one, without its query.
     pub fn operation(&self) -> Option<String> {
-        self.machine.operation().map(String::from)
+        self.operation.as_deref().map(String::from)
     }
 
     /// How far the operation has come, from 0 to 100, if the cloud says.
     pub fn percent(&self) -> Option<f32> {
-        self.machine.history().status.percent
+        self.checkpoint.history.status.percent
     }
 
     /// The status of the error that causes this wait, if it came with one.
@@ -109,17 +116,16 @@ impl Progress<'_> {
 
     /// The cloud's ids for the last attempt and the last read.
     pub fn request_ids(&self) -> impl Iterator<Item = &str> {
-        self.machine.request_ids().iter()
+        self.request_ids.iter()
     }
 
     /// A token with which the same call carries on from here, in this process or another.
     pub fn resume_token(&self) -> ResumeToken {
-        let machine = self.machine;
-        seal_token(&machine.checkpoint(), machine.call(), machine.settings())
+        seal_token(&self.checkpoint, &self.cx.call, self.cx.settings)
     }
 
     fn cause(&self) -> Option<&ErrorSummary> {
-        self.machine.history().cause(self.reason)
+        self.checkpoint.history.cause(self.reason)
     }
 }
 
@@ -147,7 +153,7 @@ impl fmt::Display for Progress<'_> {
 impl fmt::Debug for Progress<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Progress")
-            .field("call", self.machine.call())
+            .field("call", &self.cx.call)
             .field("reason", &self.reason)
             .field("wait", &self.wait)
             .field("last_state", &self.last_state())

@@ -21,8 +21,8 @@ mod machine;
 mod tests;
 
 pub(crate) use self::state::{
-    Confirm, Fetch, HistoryState, Patience, Phase, Poll, RetryState, Returns, TargetCheck,
-    TimerState, Watch,
+    Confirm, Delay, Fetch, HistoryState, Patience, Phase, Poll, Retries, RetryState, Returns,
+    TargetCheck, Timer, TimerState, Watch,
 };
 pub use self::{
     event::{Cause, Event, Hints, Purpose},

@@ -7,7 +7,7 @@ use http::StatusCode;
 
 use super::Classification;
 use crate::http::{Call, CloudError, Redactor, one_line};
-use crate::model::{Class, fold_code};
+use crate::model::{Class, Verdict, fold_code};
 
 const MAX_MESSAGE: usize = 4096;
 const SHOWN_MESSAGE: usize = 400;
@@ -22,6 +22,8 @@ pub struct ErrorSummary {
     pub(crate) status: Option<u16>,
     pub(crate) codes: Vec<Box<str>>,
     pub(crate) class: Class,
+    /// What the rule said to do. A stored error does not keep it.
+    pub(crate) verdict: Verdict,
     pub(crate) rule: Option<Box<str>>,
     pub(crate) message: Option<Box<str>>,
     pub(crate) details: Vec<Box<str>>,
@@ -44,6 +46,7 @@ impl ErrorSummary {
             status: error.status.map(|status| status.as_u16()),
             codes: codes.collect(),
             class: classification.class,
+            verdict: classification.verdict,
             rule: classification.rule.map(Into::into),
             message: clean(&error.messages.join("; "), MAX_MESSAGE).filter(|it| !it.is_empty()),
             details: details.filter_map(|it| clean(it, MAX_DETAIL)).collect(),
@@ -58,6 +61,7 @@ impl ErrorSummary {
             status: None,
             codes: Vec::new(),
             class,
+            verdict: Verdict::Fail,
             rule: None,
             message: None,
             details: Vec::new(),

@@ -63,6 +63,8 @@ pub const AGREEMENT_GAP: Duration = seconds(2);
 pub const FAILURE_LAG: Duration = minutes(1);
 /// How long after a delete the record of the deleted resource may take to appear.
 pub const RECORD_LAG: Duration = seconds(30);
+/// How long an update waits for work that may be under way, where nothing proves that it is.
+pub const UNPROVEN_WORK: Duration = minutes(2);
 
 // Rate limits
 

@@ -3,22 +3,20 @@
 //! Each call is made by a [`Machine`](crate::Machine) of its own. What is here builds the requests,
 //! reads their responses, and says whether to go round again.
 
-mod account;
-mod backoff;
 mod list;
 mod remedies;
 mod request;
 mod retention;
+mod rounds;
 mod target;
 mod update;
 
 pub use self::{
-    account::Account,
-    backoff::Backoff,
     list::{Page, Pages},
     remedies::Remedies,
     request::Request,
     retention::{Deleted, Lookup, Retention},
+    rounds::Rounds,
     target::{Document, State, Target},
     update::{Plan, Update, keep_unknown},
 };

@@ -1,20 +1,17 @@
 //! The request that a workflow was given, and what is known about its cloud.
 
 use std::fmt;
-use std::time::Duration;
 
 use http::HeaderValue;
 use http::header::ETAG;
 use serde_json::Value;
 
-use super::{Account, Request};
-use crate::call::{Checkpoint, Failure, Machine};
+use super::Request;
+use crate::call::Failure;
 use crate::classify::ErrorSummary;
 use crate::clouds::{self, Conventions};
-use crate::http::{self as wire, Call, ProtocolError, Redactor, Response, json, retry_after};
-use crate::model::Verdict;
-use crate::model::{Class, Cloud, ErrorKind, Meaning, Moment, Options, Reason, Settings, Status};
-use crate::progress::{Progress, progress};
+use crate::http::{self as wire, Call, ProtocolError, Redactor, Response, json};
+use crate::model::{Class, Cloud, ErrorKind, Meaning, Options, Settings, Status, Verdict};
 use crate::protocols::Context;
 use crate::readiness::words::{Shape, callers_meaning, shape};
 
@@ -52,8 +49,7 @@ pub enum State {
 impl<'a> Target<'a> {
     /// Detects the request's cloud.
     pub fn new(request: &'a Request, settings: &'a Settings, options: &'a Options) -> Self {
-        let machine = Machine::new(request.call(), settings, options, Checkpoint::default(), 0);
-        let cx = *machine.context();
+        let cx = clouds::context(request.call(), settings, options);
         let conventions = clouds::conventions(cx.cloud);
         Self {
             request,
@@ -74,11 +70,6 @@ impl<'a> Target<'a> {
     /// Names the resource at `path` on the request's origin, in any spelling.
     pub(super) fn key(&self, path: &str) -> String {
         self.request.url.origin().ascii_serialization() + &wire::text::canonical_path(path)
-    }
-
-    /// Whether a call failed because its 2xx was cut off, or was a proxy's page.
-    pub fn is_damaged(&self, failure: &Failure) -> bool {
-        failure.kind == ErrorKind::Protocol && failure.why == ProtocolError::BrokenBody.explain()
     }
 
     /// Reads a 2xx. Gives `None` if it was damaged on its way, so that another read may do better.
@@ -129,47 +120,6 @@ impl<'a> Target<'a> {
         failure
     }
 
-    /// The wait that a refusal asks for.
-    pub fn retry_after(&self, refusal: &Response) -> Duration {
-        let in_header = retry_after(refusal, &*self.cx.settings.wall_clock);
-        (in_header.max(self.cx.parse_error(refusal).retry_delay)).unwrap_or_default()
-    }
-
-    /// What the rule that matched a call's last error says to do about it.
-    pub fn verdict(&self, failure: &Failure) -> Verdict {
-        if self.is_damaged(failure) {
-            return Verdict::BRIEF;
-        }
-        let name = failure.error.as_ref().and_then(ErrorSummary::rule);
-        let callers = self.cx.options.rules.iter().chain(&self.cx.settings.rules);
-        let mut rules = callers.chain(self.cx.tables.rules.iter().map(|row| &row.rule));
-        (rules.find(|rule| Some(&*rule.name) == name)).map_or(Verdict::Fail, |rule| rule.verdict)
-    }
-
-    /// Tells `hook` of a wait between two calls.
-    pub fn notify(
-        &self,
-        account: &Account,
-        elapsed: Duration,
-        (reason, wait): (Reason, Duration),
-        hook: impl FnOnce(&Progress<'_>),
-    ) {
-        let mut from = Checkpoint {
-            now: Moment::START + elapsed,
-            ..Checkpoint::default()
-        };
-        from.retries.attempts = account.attempts();
-        from.history.refusal = account.last_error().cloned().map(Box::new);
-        let Context {
-            call,
-            settings,
-            options,
-            ..
-        } = self.cx;
-        let machine = Machine::new(call, settings, options, from, 0);
-        hook(&progress(&machine, reason, machine.now() + wait, None));
-    }
-
     /// A server's or a caller's text, made fit for an error's message.
     pub(super) fn printable(&self, text: &str) -> Box<str> {
         Redactor::new(self.call()).clean(text, 1024)
@@ -186,6 +136,22 @@ impl fmt::Debug for Target<'_> {
 impl fmt::Debug for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Document").finish_non_exhaustive()
+    }
+}
+
+impl Failure {
+    /// Whether the call failed because its 2xx was cut off, or was a proxy's page.
+    pub fn is_damaged(&self) -> bool {
+        self.kind == ErrorKind::Protocol && self.why == ProtocolError::BrokenBody.explain()
+    }
+
+    /// The class of the call's last error, and what the rules said to do about it.
+    pub fn verdict(&self) -> (Class, Verdict) {
+        match &self.error {
+            Some(error) => (error.class, error.verdict),
+            None if self.is_damaged() => (Class::Transport, Verdict::BRIEF),
+            None => (Class::Transport, Verdict::Fail),
+        }
     }
 }
 

@@ -4,10 +4,10 @@ use std::convert::Infallible;
 use std::future::ready;
 use std::mem;
 
+use async_trait::async_trait;
 use bytes::Bytes;
 use cloud_settle_core::workflows::Request;
 use cloud_settle_core::{Report, Retained};
-use futures_util::future::BoxFuture;
 use http::Extensions;
 use http_body_util::BodyExt;
 use reqwest_middleware::{ClientWithMiddleware, RequestBuilder};
@@ -22,18 +22,10 @@ use crate::workflows::{self, Client, List, Reply, Start, Updated};
 
 /// Update, list, restore and purge, through a client that has a [`Settle`](crate::Settle) in it.
 ///
-/// The request's headers and [options](CallOptions) apply to each call, and one deadline covers
-/// them all. The work cannot be stepped or resumed: to carry on after an error, ask for it again.
+/// These are the methods of [`WorkflowServiceExt`](crate::WorkflowServiceExt), which describes each
+/// one and its errors.
 pub trait WorkflowRequestExt: CallOptions {
     /// Reads the resource, lets `change` edit it, and writes it back with this request.
-    ///
-    /// The request names the write, and has no body: a PUT, a PATCH, or a POST to `setIamPolicy`
-    /// or to a setter such as Compute's `setLabels`. `T` is [`serde_json::Value`] or a type of
-    /// yours, which need name only the fields that it edits.
-    ///
-    /// The write carries the API's etag or fingerprint. If it is refused as stale or busy, the
-    /// update starts again from the read, so `change` may run several times. Nothing is written if
-    /// it changes nothing. After a lost response, a read decides whether the edit has been made.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
@@ -59,12 +51,6 @@ pub trait WorkflowRequestExt: CallOptions {
     /// # Ok(())
     /// # }
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// Those of any call. A resource that is not there gives the class
-    /// [`NotFound`](crate::Class::NotFound). The kind is [`Unknown`](crate::ErrorKind::Unknown) if a
-    /// response was lost and no read can tell whether the edit was made.
     fn update<T>(
         self,
         mut change: impl FnMut(&mut T) + Send,
@@ -79,11 +65,6 @@ pub trait WorkflowRequestExt: CallOptions {
     }
 
     /// As [`update`](Self::update), with a closure that can fail.
-    ///
-    /// # Errors
-    ///
-    /// [`Aborted`](crate::ErrorKind::Aborted) if the closure fails, with its error as the
-    /// `source()`. That edit is not written.
     fn try_update<T, E>(
         self,
         change: impl FnMut(&mut T) -> Result<(), E> + Send,
@@ -117,8 +98,7 @@ pub trait WorkflowRequestExt: CallOptions {
     /// ```
     fn list<T: DeserializeOwned>(self) -> List<'static, T>;
 
-    /// Whether the resource at this URL is soft-deleted, and until when. It is `None` if the
-    /// resource is live or gone. The request's method does not matter, and only reads are sent.
+    /// Whether the resource at this URL is soft-deleted, and until when. Only reads are sent.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
@@ -129,7 +109,7 @@ pub trait WorkflowRequestExt: CallOptions {
     /// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
     /// # cloud.key_vault().has_secret(secret, "hunter2");
     /// # let client = reqwest_middleware::ClientBuilder::new(cloud_settle::client_builder().build()?)
-    /// #     .with(cloud_settle::Settle::new().verify_writes()).with(cloud.in_memory()).build();
+    /// #     .with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();
     /// client.delete(secret).settle().await?;
     /// client.put(secret).restore().await?;
     /// assert_eq!(client.get(secret).retained().await?, None);
@@ -140,31 +120,12 @@ pub trait WorkflowRequestExt: CallOptions {
     /// # Ok(())
     /// # }
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// Those of any read. [`Usage`](crate::ErrorKind::Usage) if the resource is not there and is
-    /// of a type that is retained without a record.
     fn retained(self) -> impl Future<Output = Result<Option<Retained>, Error>> + Send;
 
-    /// Brings back the soft-deleted resource at this URL, and waits until it can be read. One that
-    /// is live is left as it is. The request's method does not matter, and a JSON body, if it has
-    /// one, is added to the restore's.
-    ///
-    /// # Errors
-    ///
-    /// [`Usage`](crate::ErrorKind::Usage) if the type cannot be restored, and the class
-    /// [`NotFound`](crate::Class::NotFound) if the resource is not retained.
+    /// Brings back the soft-deleted resource at this URL, and waits until it can be read.
     fn restore(self) -> impl Future<Output = Result<Updated, Error>> + Send;
 
-    /// Removes the soft-deleted resource at this URL **for good**, and waits until its record has
-    /// gone. It succeeds if that has happened already. The request must be a DELETE.
-    ///
-    /// # Errors
-    ///
-    /// [`Usage`](crate::ErrorKind::Usage) if the type cannot be purged. The class is
-    /// [`WrongState`](crate::Class::WrongState) if the resource is live or has purge protection, and
-    /// [`NotFound`](crate::Class::NotFound) if what is retained under its name is another resource.
+    /// Removes the soft-deleted resource at this URL **for good**. The request must be a DELETE.
     fn purge(self) -> impl Future<Output = Result<Report, Error>> + Send;
 }
 
@@ -224,25 +185,17 @@ struct Stack {
     template: reqwest::Request,
 }
 
+#[async_trait]
 impl Client for Stack {
-    fn send(
-        &mut self,
-        request: Request,
-        mut extensions: Extensions,
-    ) -> BoxFuture<'_, Result<Reply, Error>> {
-        Box::pin(async move {
-            let sent = self.template.try_clone();
-            let mut sent =
-                sent.ok_or_else(|| Error::usage("the request cannot be cloned", None))?;
-            *sent.method_mut() = request.method;
-            *sent.url_mut() = request.url;
-            *sent.headers_mut() = request.headers;
-            *sent.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
-            let response = self
-                .client
-                .execute_with_extensions(sent, &mut extensions)
-                .await?;
-            Ok(http::Response::from(response).map(|body| body.map_err(Into::into).boxed_unsync()))
-        })
+    async fn send(&mut self, request: Request, mut extensions: Extensions) -> Result<Reply, Error> {
+        let sent = self.template.try_clone();
+        let mut sent = sent.ok_or_else(|| Error::usage("the request cannot be cloned", None))?;
+        *sent.method_mut() = request.method;
+        *sent.url_mut() = request.url;
+        *sent.headers_mut() = request.headers;
+        *sent.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
+        let response = self.client.execute_with_extensions(sent, &mut extensions);
+        let response = http::Response::from(response.await?);
+        Ok(response.map(|body| body.map_err(Into::into).boxed_unsync()))
     }
 }

@@ -4,10 +4,10 @@ use std::convert::Infallible;
 use std::future::poll_fn;
 use std::marker::PhantomData;
 
+use async_trait::async_trait;
 use bytes::{Buf, Bytes};
 use cloud_settle_core::workflows::Request as Outgoing;
 use cloud_settle_core::{Report, Retained};
-use futures_util::future::BoxFuture;
 use http::{Extensions, Request, Response, Version};
 use http_body::Body;
 use http_body_util::BodyExt;
@@ -203,38 +203,32 @@ struct Stack<'a, S, B> {
     body: PhantomData<fn(B)>,
 }
 
+#[async_trait]
 impl<S, B, R> Client for Stack<'_, S, B>
 where
     S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>, Future: Send> + Send,
     B: From<Bytes> + Send,
     R: Body<Error: Into<BoxError>> + Send + 'static,
 {
-    fn send(
-        &mut self,
-        request: Outgoing,
-        extensions: Extensions,
-    ) -> BoxFuture<'_, Result<Reply, Error>> {
-        Box::pin(async move {
-            let why = "the request cannot be sent as it is";
-            let mut sent = Request::new(B::from(request.body));
-            *sent.uri_mut() = (request.url.as_str().parse::<http::Uri>())
-                .map_err(|it| Error::usage(why, Some(it.into())))?;
-            *sent.method_mut() = request.method;
-            *sent.version_mut() = self.version;
-            *sent.headers_mut() = request.headers;
-            *sent.extensions_mut() = extensions;
+    async fn send(&mut self, request: Outgoing, extensions: Extensions) -> Result<Reply, Error> {
+        let why = "the request cannot be sent as it is";
+        let mut sent = Request::new(B::from(request.body));
+        *sent.uri_mut() = (request.url.as_str().parse::<http::Uri>())
+            .map_err(|it| Error::usage(why, Some(it.into())))?;
+        *sent.method_mut() = request.method;
+        *sent.version_mut() = self.version;
+        *sent.headers_mut() = request.headers;
+        *sent.extensions_mut() = extensions;
 
-            let recover = |error: S::Error| Error::recover(error.into());
-            poll_fn(|cx| self.service.poll_ready(cx))
-                .await
-                .map_err(recover)?;
-            let response = self.service.call(sent).await.map_err(recover)?;
-            Ok(response.map(|body| {
-                let body =
-                    body.map_frame(|it| it.map_data(|mut it| it.copy_to_bytes(it.remaining())));
-                body.map_err(Into::into).boxed_unsync()
-            }))
-        })
+        let recover = |error: S::Error| Error::recover(error.into());
+        poll_fn(|cx| self.service.poll_ready(cx))
+            .await
+            .map_err(recover)?;
+        let response = self.service.call(sent).await.map_err(recover)?;
+        Ok(response.map(|body| {
+            let body = body.map_frame(|it| it.map_data(|mut it| it.copy_to_bytes(it.remaining())));
+            body.map_err(Into::into).boxed_unsync()
+        }))
     }
 }
 

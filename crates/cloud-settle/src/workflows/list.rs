@@ -1,18 +1,19 @@
 //! A list as a stream of items.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use cloud_settle_core::workflows::{Page, Pages};
 use cloud_settle_core::{ErrorKind, Failure, Outcome, Report};
-use futures_util::future::{BoxFuture, FutureExt};
-use futures_util::stream::{FusedStream, Stream, TryStreamExt};
+use futures_util::future::BoxFuture;
+use futures_util::stream::{self, BoxStream, Fuse, FusedStream, Stream, StreamExt, TryStreamExt};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::Start;
 use super::sequence::Sequence;
+use super::setup::Setup;
 use crate::error::Error;
 
 /// The items of a list, read a page at a time as they are asked for.
@@ -21,36 +22,31 @@ use crate::error::Error;
 /// deadline covers all the pages, from when the stream is first polled.
 #[must_use = "nothing is sent until the stream is polled"]
 pub struct List<'a, T> {
-    state: State<'a>,
+    /// The request, until the stream is first polled.
+    start: Option<BoxFuture<'a, Result<Start<'a>, Error>>>,
     field: Option<String>,
-    page: <Page as IntoIterator>::IntoIter,
+    pages: Fuse<BoxStream<'a, Result<Read, Error>>>,
+    read: Read,
+    parse: fn(Value) -> serde_json::Result<T>,
+}
+
+/// One page, and what the list has taken up to it.
+#[derive(Default)]
+struct Read {
+    items: std::vec::IntoIter<Value>,
     report: Report,
-    item: PhantomData<fn() -> T>,
-}
-
-enum State<'a> {
-    New(BoxFuture<'a, Result<Start<'a>, Error>>),
-    Idle(Box<Reader<'a>>),
-    Reading(BoxFuture<'a, Read<'a>>),
-    Ended,
-}
-
-/// The next page, if there is one, and the reader back for the page after it.
-type Read<'a> = Result<(Box<Reader<'a>>, Option<Page>), Error>;
-
-struct Reader<'a> {
-    sequence: Sequence<'a>,
-    pages: Pages,
+    /// The list's method and URL, for an error about an item.
+    call: String,
 }
 
 impl<'a, T: DeserializeOwned> List<'a, T> {
     pub(crate) fn new(start: impl Future<Output = Result<Start<'a>, Error>> + Send + 'a) -> Self {
         Self {
-            state: State::New(start.boxed()),
+            start: Some(Box::pin(start)),
             field: None,
-            page: Page::new().into_iter(),
-            report: Report::default(),
-            item: PhantomData,
+            pages: stream::empty().boxed().fuse(),
+            read: Read::default(),
+            parse: serde_json::from_value,
         }
     }
 
@@ -72,75 +68,74 @@ impl<'a, T: DeserializeOwned> List<'a, T> {
 
     /// What the pages so far have taken. It has an outcome once the list is known to be whole.
     pub fn report(&self) -> &Report {
-        &self.report
-    }
-
-    fn fail(&mut self, error: Error) -> Poll<Option<Result<T, Error>>> {
-        (self.state, self.page) = (State::Ended, Page::new().into_iter());
-        self.report = error.report().clone();
-        Poll::Ready(Some(Err(error)))
+        &self.read.report
     }
 }
 
 impl<T: DeserializeOwned> Stream for List<'_, T> {
     type Item = Result<T, Error>;
 
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let this = self.get_mut();
-        loop {
-            if let State::Reading(reading) = &mut this.state {
-                let (reader, page) = match ready!(reading.poll_unpin(cx)) {
-                    Ok(read) => read,
-                    Err(error) => return this.fail(error),
-                };
-                this.report =
-                    (reader.sequence).report(page.is_none().then_some(Outcome::Succeeded));
-                this.state = page.as_ref().map_or(State::Ended, |_| State::Idle(reader));
-                this.page = page.unwrap_or_default().into_iter();
-            }
-            if let (State::Idle(reader), Some(item)) = (&this.state, this.page.next()) {
-                return match serde_json::from_value(item) {
-                    Ok(item) => Poll::Ready(Some(Ok(item))),
-                    Err(error) => {
-                        let failure =
-                            Failure::new(ErrorKind::Protocol, "an item is not of the list's type");
-                        let error = reader
-                            .sequence
-                            .close(Error::new(failure, Some(error.into())));
-                        this.fail(error)
-                    }
-                };
-            }
-            this.state = State::Reading(match std::mem::replace(&mut this.state, State::Ended) {
-                State::New(start) => first_page(start, this.field.take()).boxed(),
-                State::Idle(reader) => next_page(reader).boxed(),
-                State::Reading(_) | State::Ended => return Poll::Ready(None),
-            });
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        if let Some(start) = self.start.take() {
+            self.pages = pages(start, self.field.take()).fuse();
         }
+        let error = loop {
+            match self.read.items.next().map(self.parse) {
+                Some(Ok(item)) => return Poll::Ready(Some(Ok(item))),
+                Some(Err(error)) => {
+                    let why = "an item is not of the list's type";
+                    let mut failure = Failure::new(ErrorKind::Protocol, why);
+                    failure.report = self.read.report.clone();
+                    failure.call = self.read.call.as_str().into();
+                    break Error::new(failure, Some(error.into()));
+                }
+                None => match ready!(self.pages.poll_next_unpin(cx)) {
+                    Some(Ok(read)) => self.read = read,
+                    Some(Err(error)) => break error,
+                    None => return Poll::Ready(None),
+                },
+            }
+        };
+        (self.pages, self.read) = (stream::empty().boxed().fuse(), Read::default());
+        self.read.report = error.report().clone();
+        Poll::Ready(Some(Err(error)))
     }
 }
 
 impl<T: DeserializeOwned> FusedStream for List<'_, T> {
     fn is_terminated(&self) -> bool {
-        matches!(self.state, State::Ended)
+        self.pages.is_terminated()
     }
 }
 
-async fn first_page<'a>(
+/// The pages of a list. The last is empty, and its report has the outcome.
+fn pages<'a>(
     start: BoxFuture<'a, Result<Start<'a>, Error>>,
     field: Option<String>,
-) -> Read<'a> {
-    let sequence = Sequence::begin(start.await).await?;
-    let pages = Pages::new(&sequence.target(), field).map_err(|it| sequence.close(it.into()))?;
-    next_page(Box::new(Reader { sequence, pages })).await
-}
-
-async fn next_page(mut reader: Box<Reader<'_>>) -> Read<'_> {
-    let Reader { sequence, pages } = &mut *reader;
-    match turn(sequence, pages, true).await {
-        Ok(page) => Ok((reader, page)),
-        Err(error) => Err(sequence.close(error)),
-    }
+) -> BoxStream<'a, Result<Read, Error>> {
+    let next = |(mut setup, mut pages, report): (Setup<'a>, Pages, Report)| async move {
+        if report.outcome().is_some() {
+            return Ok(None);
+        }
+        let mut sequence = setup.sequence_after(report);
+        let page = turn(&mut sequence, &mut pages, true).await;
+        let page = page.map_err(|it| sequence.close(it))?;
+        let report = sequence.report(page.is_none().then_some(Outcome::Succeeded));
+        let read = Read {
+            items: page.unwrap_or_default().into_iter(),
+            report: report.clone(),
+            call: format!("{:?}", sequence.target()),
+        };
+        Ok(Some((read, (setup, pages, report))))
+    };
+    let begin = async move {
+        let mut setup = Setup::new(start.await?).await?;
+        let mut sequence = setup.sequence();
+        let pages = Pages::new(&sequence.target(), field);
+        let pages = pages.map_err(|it| sequence.close(it.into()))?;
+        Ok::<_, Error>(stream::try_unfold((setup, pages, Report::default()), next))
+    };
+    stream::once(begin).try_flatten().boxed()
 }
 
 /// Reads the next page, if there is one. `is_own` says that the list is what the caller asked for.
@@ -170,16 +165,13 @@ pub(super) async fn turn(
             .into());
     }
     let page = pages.on_page(&target, &answer.response, answer.document)?;
-    if is_own {
-        sequence.backoff.reset();
-    }
     Ok(Some(page))
 }
 
 impl<T> fmt::Debug for List<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("List")
-            .field("report", &self.report)
+            .field("report", &self.read.report)
             .finish_non_exhaustive()
     }
 }

@@ -7,6 +7,7 @@ mod client;
 mod list;
 mod retention;
 mod sequence;
+mod setup;
 mod turn;
 mod update;
 mod updated;

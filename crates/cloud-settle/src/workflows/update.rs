@@ -1,22 +1,16 @@
 //! Read, change, write.
 
-use std::time::Duration;
-
 use cloud_settle_core::workflows::{Document, Plan, State, Update, keep_unknown};
-use cloud_settle_core::{
-    Caveat, Class, ErrorKind, Failure, Outcome, Reason, Repeat, Until, Verdict,
-};
+use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Reason, Until, times};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tower::BoxError;
 
 use super::sequence::{Answer, Sequence};
+use super::setup::Setup;
 use super::{Start, Updated};
 use crate::error::Error;
-
-/// How long to wait for work that may be under way, where nothing proves that it is.
-const PATIENCE: Duration = Duration::from_secs(2 * 60);
 
 type Edit<'a> = &'a mut (dyn FnMut(&Value) -> Result<Value, Error> + Send);
 
@@ -28,7 +22,8 @@ where
     T: Serialize + DeserializeOwned,
     E: Into<BoxError>,
 {
-    let mut sequence = Sequence::begin(start).await?;
+    let mut setup = Setup::new(start?).await?;
+    let mut sequence = setup.sequence();
     let result = run(&mut sequence, &mut |read| edit(read, &mut change)).await;
     result.map_err(|error| sequence.close(error))
 }
@@ -71,7 +66,7 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
     loop {
         let read = read_when_idle(sequence, &mut update).await?;
         if update.shows_rival(&read) {
-            sequence.backoff.forgive(Class::Stale);
+            sequence.rounds().renew_patience();
         }
         let request = match (
             update.plan(&sequence.target(), &read, &mut *edit)?,
@@ -83,7 +78,7 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
             (Plan::Write(request), None) => *request,
         };
         if !update.is_guarded() {
-            sequence.account.add_caveat(Caveat::Unguarded);
+            sequence.rounds().add_caveat(Caveat::Unguarded);
         }
         let until = sequence.per_call.options.until.clone();
         let error = match sequence.write(request, until).await {
@@ -91,17 +86,14 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
             Err(error) if error.is_final() => return Err(error),
             Err(error) => error,
         };
-        let verdict = match update.on_failed_write(&sequence.target(), error.failure()) {
-            _ if sequence.per_call.options.repeat == Some(Repeat::Never) => Verdict::Fail,
-            verdict => verdict,
-        };
+        let verdict = update.on_failed_write(&sequence.target(), error.failure());
         if update.may_have_left_edit() {
-            sequence.account.record_possible_effect();
+            sequence.rounds().record_possible_effect();
         }
-        let class = error.class().unwrap_or(Class::Transport);
-        last_error = match sequence.retry(Reason::Retrying, class, verdict).await? {
+        let (class, _) = error.failure().verdict();
+        last_error = match sequence.retry(class, verdict).await? {
             true => None,
-            false if sequence.account.may_have_written() => Some(error),
+            false if sequence.rounds().may_have_written() => Some(error),
             false => return Err(error),
         };
     }
@@ -112,15 +104,15 @@ async fn read_when_idle(
     sequence: &mut Sequence<'_>,
     update: &mut Update,
 ) -> Result<Document, Error> {
-    let (since, patience) = (sequence.elapsed(), sequence.patience(PATIENCE));
+    sequence.rounds().start_polling();
     loop {
         let mut read = match sequence.read(update.read(&sequence.target())).await {
             Err(error) if update.try_other_read(error.failure()) => continue,
             read => present(sequence, read?)?,
         };
         read.json = update.resource(read.json)?;
-        let waited = sequence.elapsed() - since;
-        if !update.must_wait(&sequence.target(), &read.json, waited, patience)? {
+        let is_patient = !sequence.rounds().has_polled_for(times::UNPROVEN_WORK);
+        if !update.must_wait(&sequence.target(), &read.json, is_patient)? {
             return Ok(read);
         }
         sequence.poll(Reason::Blocked).await?;
@@ -146,7 +138,7 @@ async fn without_write(
     is_changed: bool,
 ) -> Result<Updated, Error> {
     let has_failed = sequence.target().state(&read.json) == State::Failed;
-    let verified = (sequence.config.settings.verify_writes && has_failed).then(Until::ready);
+    let verified = (sequence.settle.0.settings.verify_writes && has_failed).then(Until::ready);
     if let Some(until) = sequence.per_call.options.until.clone().or(verified) {
         let answer = sequence
             .read_until(update.read(&sequence.target()), until)
@@ -185,7 +177,7 @@ async fn after_write(
     };
     let resource = resource.and_then(|it| update.resource(it.json).ok());
     if resource.is_none() {
-        sequence.account.add_caveat(Caveat::ResultUnread);
+        sequence.rounds().add_caveat(Caveat::ResultUnread);
     }
     Ok(Updated {
         is_changed: true,

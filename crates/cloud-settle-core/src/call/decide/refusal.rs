@@ -210,7 +210,7 @@ fn may_resend(call: &mut Invocation<'_>) -> bool {
 
 fn next_delay(call: &mut Invocation<'_>, error: &Classification<'_>) -> Option<Duration> {
     let (schedule, now) = (call.cx.settings.retry_schedule.as_ref(), call.timer.now());
-    (call.retries).next_delay(error, schedule, now, call.timer.rng())
+    (call.retries).next_delay(error.class, error.verdict, schedule, now, call.timer.rng())
 }
 
 fn resend_after(

@@ -187,10 +187,6 @@ impl<'a> Machine<'a> {
         &self.call.cx
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        self.call.cx.settings
-    }
-
     pub(crate) fn retries(&self) -> &RetryState {
         self.call.retries.state()
     }

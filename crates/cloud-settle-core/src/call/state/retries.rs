@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::classify::Classification;
 use crate::model::schedule::{self, Cursor};
 use crate::model::{Class, Delays, Moment, Verdict};
 use crate::protocols::Resend;
@@ -144,15 +143,16 @@ impl Retries {
     /// schedule allows no more.
     pub(crate) fn next_delay(
         &mut self,
-        error: &Classification<'_>,
+        class: Class,
+        verdict: Verdict,
         schedule: Option<&Delays>,
         now: Moment,
         rng: &mut fastrand::Rng,
     ) -> Option<Duration> {
-        let left = match error.verdict {
+        let left = match verdict {
             Verdict::Fail | Verdict::Gone => return None,
             Verdict::Wait => Duration::MAX,
-            Verdict::Patient(bound) => self.state.patience.start(error.class, bound, now)?,
+            Verdict::Patient(bound) => self.state.patience.start(class, bound, now)?,
         };
         let delay = self.take_delay(schedule, rng)?;
         Some(delay.min(left.max(Duration::from_secs(1))))

@@ -13,7 +13,6 @@ mod unsettled;
 mod write;
 
 use std::fmt;
-use std::time::Duration;
 
 use http::StatusCode;
 use serde_json::Value;
@@ -104,24 +103,23 @@ impl Update {
         Ok(json)
     }
 
-    /// Whether to read again rather than act on this read. `waited` is the time since the last
-    /// write or the start, and `patience` bounds a wait that rests on a guess.
+    /// Whether to read again rather than act on this read. `is_patient` says that a wait which rests
+    /// on a guess may still go on.
     pub fn must_wait(
         &self,
         target: &Target<'_>,
         resource: &Value,
-        waited: Duration,
-        patience: Duration,
+        is_patient: bool,
     ) -> Result<bool, Box<Failure>> {
         Ok(match target.state(resource) {
             State::Deleting => {
                 return Err(refused(Class::Deleting, "the resource is being deleted"));
             }
             State::Busy => true,
-            State::PerhapsBusy => waited < patience || self.unsettled.has_doubt(),
+            State::PerhapsBusy => is_patient || self.unsettled.has_doubt(),
             // Without a guard, nothing stops a write that is still on its way from landing too.
             State::Idle | State::Failed => {
-                waited < patience && self.unsettled.may_yet_land(self.editing.body, resource)
+                is_patient && self.unsettled.may_yet_land(self.editing.body, resource)
             }
         })
     }
@@ -186,7 +184,7 @@ impl Update {
             // A condition of the caller's own would fail again.
             true if write::has_own_condition(target.request) => Verdict::Fail,
             true => Verdict::PATIENT,
-            false => target.verdict(failure),
+            false => failure.verdict().1,
         }
     }
 

@@ -13,13 +13,15 @@ use cloud_settle_core::{
 use serde_json::Value;
 
 use self::look::{Found, look, read_record};
-use self::write::Write;
+use self::write::{Write, may_lag};
 use super::sequence::Sequence;
+use super::setup::Setup;
 use super::{Start, Updated};
 use crate::error::Error;
 
 pub(crate) async fn retained(start: Result<Start<'_>, Error>) -> Result<Option<Retained>, Error> {
-    let mut sequence = Sequence::begin(start).await?;
+    let mut setup = Setup::new(start?).await?;
+    let mut sequence = setup.sequence();
     let retention = Retention::of(&sequence.target());
     let lookup = retention.lookup(&sequence.target());
     let is_hidden = matches!(lookup, Lookup::Hidden);
@@ -39,19 +41,21 @@ pub(crate) async fn retained(start: Result<Start<'_>, Error>) -> Result<Option<R
 }
 
 pub(crate) async fn restore(start: Result<Start<'_>, Error>) -> Result<Updated, Error> {
-    let mut sequence = Sequence::begin(start).await?;
+    let mut setup = Setup::new(start?).await?;
+    let mut sequence = setup.sequence();
     let resource = run_restore(&mut sequence)
         .await
         .map_err(|error| sequence.close(error))?;
     Ok(Updated {
-        is_changed: sequence.account.may_have_written(),
+        is_changed: sequence.rounds().may_have_written(),
         resource: Some(resource),
         report: sequence.report(Some(Outcome::Succeeded)),
     })
 }
 
 pub(crate) async fn purge(start: Result<Start<'_>, Error>) -> Result<Report, Error> {
-    let mut sequence = Sequence::begin(start).await?;
+    let mut setup = Setup::new(start?).await?;
+    let mut sequence = setup.sequence();
     run_purge(&mut sequence)
         .await
         .map_err(|error| sequence.close(error))?;
@@ -65,12 +69,13 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
     let _turn = sequence
         .take_turn(retention.key(&sequence.target()))
         .await?;
-    let (mut write, mut subscription) = (Write::new(sequence), None);
+    sequence.rounds().start_polling();
+    let (mut write, mut subscription) = (Write::default(), None);
     loop {
         let record = match look(sequence, retention).await? {
             Found::Live(resource) => match sequence.target().state(&resource) {
                 State::Busy | State::Deleting => None,
-                State::Failed if sequence.account.may_have_written() => {
+                State::Failed if sequence.rounds().may_have_written() => {
                     return Err(refused(
                         Class::WrongState,
                         "the restored resource is in a failed state",
@@ -81,7 +86,7 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
             _ if write.has_succeeded => None,
             Found::Retained(deleted) => Some(deleted.record),
             Found::Nothing { .. } if write.may_guess(sequence, retention) => Some(Value::Null),
-            Found::Nothing { .. } if write.may_lag(sequence) => None,
+            Found::Nothing { .. } if may_lag(sequence) => None,
             Found::Nothing { has_namesake: true } => return Err(namesake()),
             Found::Nothing { .. } => {
                 return Err(refused(
@@ -120,7 +125,8 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
     let _turn = sequence
         .take_turn(retention.key(&sequence.target()))
         .await?;
-    let (mut write, mut first) = (Write::new(sequence), None::<Deleted>);
+    sequence.rounds().start_polling();
+    let (mut write, mut first) = (Write::default(), None::<Deleted>);
     loop {
         let request = match look(sequence, retention).await? {
             // The one that was to be purged has gone, and this is a later one of its name.
@@ -141,14 +147,14 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
                     "the resource is not deleted, so it is not purged",
                 ));
             }
-            Found::Nothing { .. } if first.is_some() && sequence.account.may_have_written() => {
+            Found::Nothing { .. } if first.is_some() && sequence.rounds().may_have_written() => {
                 return Ok(());
             }
             Found::Nothing { has_namesake: true } => return Err(namesake()),
             Found::Nothing { .. } if write.may_guess(sequence, retention) => {
                 Some(retention.purge(&sequence.target(), &Value::Null)?)
             }
-            Found::Nothing { .. } if write.may_lag(sequence) => None,
+            Found::Nothing { .. } if may_lag(sequence) => None,
             Found::Nothing { .. } => return Ok(()),
         };
         match request {

@@ -1,20 +1,20 @@
 //! The attempts at a restore or a purge.
 
-use std::time::Duration;
-
 use cloud_settle_core::workflows::{Lookup, Request, Retention};
-use cloud_settle_core::{Class, Outcome, Reason, Repeat, Until, Verdict};
+use cloud_settle_core::{Class, Outcome, Until, Verdict, times};
 use http::StatusCode;
 
 use crate::error::Error;
 use crate::workflows::sequence::Sequence;
 
-/// How long after a delete its record may take to appear.
-const RECORD_LAG: Duration = Duration::from_secs(30);
+/// Whether a resource that has just been deleted may not be on record yet.
+pub(super) fn may_lag(sequence: &mut Sequence<'_>) -> bool {
+    !sequence.rounds().has_polled_for(times::RECORD_LAG)
+}
 
 /// What has become of the attempts at a restore or a purge.
+#[derive(Default)]
 pub(super) struct Write {
-    began: Duration,
     pub(super) has_succeeded: bool,
     was_not_found: bool,
     /// An attempt that is not to be made again, unless one more look shows that the work is done.
@@ -22,25 +22,11 @@ pub(super) struct Write {
 }
 
 impl Write {
-    pub(super) fn new(sequence: &Sequence<'_>) -> Self {
-        Self {
-            began: sequence.elapsed(),
-            has_succeeded: false,
-            was_not_found: false,
-            last_error: None,
-        }
-    }
-
     /// Whether to send the request although no record shows. That is safe where its URL names the
     /// very resource, and its response tells a delete that is under way from nothing at all.
     pub(super) fn may_guess(&self, sequence: &Sequence<'_>, retention: Retention) -> bool {
         let lookup = retention.lookup(&sequence.target());
         !self.was_not_found && matches!(lookup, Lookup::Record(_) | Lookup::Hidden)
-    }
-
-    /// Whether a resource that has just been deleted may not be on record yet.
-    pub(super) fn may_lag(&self, sequence: &Sequence<'_>) -> bool {
-        sequence.elapsed() - self.began < sequence.patience(RECORD_LAG)
     }
 
     /// Allows another attempt if the last was refused with 400. Says whether it was.
@@ -74,13 +60,12 @@ impl Write {
                 (Class::NotFound, Verdict::BRIEF, error)
             }
             Err(error) => {
-                let verdict = sequence.target().verdict(error.failure());
-                (error.class().unwrap_or(Class::Transport), verdict, error)
+                let (class, verdict) = error.failure().verdict();
+                (class, verdict, error)
             }
         };
         self.was_not_found = class == Class::NotFound;
-        let may_repeat = sequence.per_call.options.repeat != Some(Repeat::Never);
-        if !(may_repeat && sequence.retry(Reason::Retrying, class, verdict).await?) {
+        if !sequence.retry(class, verdict).await? {
             self.last_error = Some(error);
         }
         Ok(())

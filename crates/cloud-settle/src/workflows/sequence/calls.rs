@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use cloud_settle_core::workflows::{Document, Request};
-use cloud_settle_core::{
-    Class, Content, ErrorKind, Failure, Outcome, Reason, Repeat, Report, Response, Until, Verdict,
-};
+use cloud_settle_core::{Content, ErrorKind, Failure, Outcome, Repeat, Report, Response, Until};
 use tokio::time::Instant;
 
 use super::Sequence;
@@ -56,7 +54,7 @@ impl Sequence<'_> {
         let result = self.call(Kind::Write, request, until).await;
         // A 404 to a DELETE is an outcome, but nothing was written.
         if !result.as_ref().is_ok_and(|it| it.outcome == Outcome::Gone) {
-            self.account
+            self.rounds()
                 .record_write(result.as_ref().err().map(Error::failure));
         }
         result
@@ -73,7 +71,7 @@ impl Sequence<'_> {
                 Ok(answer) if answer.outcome == Outcome::Gone => return Ok(answer),
                 Ok(answer) => match self.target().document(&answer.response)? {
                     Some(document) => {
-                        self.backoff.forgive(Class::Other);
+                        self.rounds().record_whole_read();
                         return Ok(Answer { document, ..answer });
                     }
                     None => {
@@ -81,15 +79,13 @@ impl Sequence<'_> {
                         Error::new(Failure::new(ErrorKind::Protocol, why), None)
                     }
                 },
-                Err(error) if self.target().is_damaged(error.failure()) => error,
+                Err(error) if error.failure().is_damaged() => error,
                 Err(error) => return Err(error),
             };
-            if !self
-                .retry(Reason::ReadFailed, Class::Other, Verdict::BRIEF)
-                .await?
-            {
+            if !self.rounds().schedule_reread() {
                 return Err(error);
             }
+            self.wait().await?;
         }
     }
 
@@ -100,7 +96,8 @@ impl Sequence<'_> {
         until: Option<Until>,
     ) -> Result<Answer, Error> {
         let mut per_call = self.per_call.clone();
-        per_call.deadline_at = Some(self.deadline);
+        let deadline = self.deadline();
+        per_call.deadline_at = Some(deadline);
         per_call.options.cloud = Some(self.target().cloud());
         per_call.options.until = until;
         per_call.options.starts_operation = false;
@@ -120,7 +117,7 @@ impl Sequence<'_> {
             .into_parts();
         let report = head.extensions.get::<Report>().cloned().unwrap_or_default();
         self.count(kind, &report);
-        let (deadline, settings) = (self.deadline, &self.config.settings);
+        let settings = &self.settle.0.settings;
         let silence = || {
             Instant::now()
                 .checked_add(settings.attempt_timeout)
@@ -130,8 +127,7 @@ impl Sequence<'_> {
         let response = Response::new(head, bytes, content.unwrap_or(Content::CutOff));
 
         if let Some(Refusal(error)) = response.head.extensions.get() {
-            let asked = self.target().retry_after(&response);
-            self.not_before = Instant::now().checked_add(asked).unwrap_or(deadline);
+            self.rounds().record_refusal(&response);
             return Err(error.clone());
         }
         let outcome = report.outcome().ok_or_else(|| {
@@ -147,8 +143,8 @@ impl Sequence<'_> {
 
     fn count(&mut self, kind: Kind, report: &Report) {
         match kind {
-            Kind::Read => self.account.add_read(report),
-            Kind::Page | Kind::Write => self.account.add_attempt(report),
+            Kind::Read => self.rounds().record_read(report),
+            Kind::Page | Kind::Write => self.rounds().record_attempt(report),
         }
     }
 }
