@@ -91,19 +91,65 @@ async fn a_read_that_lags_does_not_make_the_edit_again() {
     }
 }
 
+fn count(etag: &str, count: u64) -> Reply {
+    ok(json!({"etag": etag, "count": count}))
+}
+
+fn add_one(resource: &mut Value) {
+    resource["count"] = json!(resource["count"].as_u64().unwrap() + 1);
+}
+
 #[tokio::test(start_paused = true)]
-async fn an_edit_that_no_read_can_decide_is_unknown() {
-    let count = |etag, count| ok(json!({"etag": etag, "count": count}));
-    for stack in scripts([count("1", 1), Reply::Lost, count("4", 4)]) {
-        let add_one = |it: &mut Value| it["count"] = json!(it["count"].as_u64().unwrap() + 1);
+async fn a_lost_increment_is_unknown_whatever_number_a_new_version_has() {
+    for number in [1, 2, 4] {
+        for stack in scripts([count("1", 1), Reply::Lost, count("2", number)]) {
+            let result = stack.update(bare("PUT", &group()), add_one).await;
 
-        let error = stack
-            .update(bare("PUT", &group()), add_one)
-            .await
-            .unwrap_err();
+            let error = result.unwrap_err();
+            assert!(error.kind() == ErrorKind::Unknown && error.may_have_taken_effect());
+            assert_eq!(stack.network.methods(), "GET PUT GET");
+        }
+    }
+}
 
-        assert!(error.kind() == ErrorKind::Unknown && error.may_have_taken_effect());
+#[tokio::test(start_paused = true)]
+async fn a_lost_increment_is_made_again_at_the_same_version() {
+    for stack in scripts([count("1", 1), Reply::Lost, count("1", 1), count("2", 2)]) {
+        stack.update(bare("PUT", &group()), add_one).await.unwrap();
+
+        assert_eq!(stack.network.methods(), "GET PUT GET PUT");
+        assert_eq!(sent(&stack.network, 3).1["count"], 2);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_increment_is_proved_by_an_item_that_was_added_with_it() {
+    let both = ok(json!({"etag": "3", "count": 3, "marks": ["ours"]}));
+    for stack in scripts([count("1", 1), Reply::Lost, both]) {
+        let edit = |it: &mut Value| {
+            add_one(it);
+            append(it);
+        };
+        stack.update(bare("PUT", &group()), edit).await.unwrap();
+
         assert_eq!(stack.network.methods(), "GET PUT GET");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_assignment_of_a_number_is_settled_by_a_read() {
+    for (number, methods) in [(2, "GET PUT GET"), (1, "GET PUT GET PUT")] {
+        for stack in scripts([
+            count("1", 1),
+            Reply::Lost,
+            count("2", number),
+            count("3", 2),
+        ]) {
+            let set = |it: &mut Value| it["count"] = json!(2);
+            stack.update(bare("PUT", &group()), set).await.unwrap();
+
+            assert_eq!(stack.network.methods(), methods);
+        }
     }
 }
 

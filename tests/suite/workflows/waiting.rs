@@ -142,6 +142,29 @@ async fn a_guard_that_is_always_refused_does_not_use_up_the_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_update_gives_up_on_a_lasting_error_when_a_plain_call_does() {
+    let stack = || {
+        let script = Script::from_fn(|_, method| match method.as_str() {
+            "GET" => ok(json!({"etag": "1"})),
+            _ => refusal(
+                409,
+                "Refused",
+                "There is another operation on this account.",
+            ),
+        });
+        Stack::new(Front::Tower, script)
+    };
+
+    let plain = stack();
+    let expected = ending(plain.call(request("PUT", &group(), json!({}))).await);
+    let (patience, update) = (plain.network.elapsed(), stack());
+    let result = update.update(bare("PUT", &group()), append).await;
+
+    assert_eq!((ending(result), expected.0), (expected, ErrorKind::Failed));
+    assert!(update.network.elapsed().abs_diff(patience) < secs(60));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_update_that_changes_nothing_still_waits_for_what_was_asked() {
     for stack in scripts([ok(json!({"properties": {"provisioningState": "Failed"}}))]) {
         let result = stack

@@ -23,6 +23,43 @@ pub(super) fn of(before: &Value, after: &Value, now: &Value) -> Evidence {
     compare(before, after, now).unwrap_or(Evidence::Absent)
 }
 
+/// The same for an edit that counts. A rival can take a number to the value that was written, or
+/// back from it, so only the items that the edit added to lists are evidence.
+pub(super) fn of_count(before: &Value, after: &Value, now: &Value) -> Evidence {
+    compare(before, &with_added_items(before, after), now).unwrap_or(Evidence::Unclear)
+}
+
+fn with_added_items(before: &Value, after: &Value) -> Value {
+    match after {
+        Value::Array(after) if without(items(before), after).is_empty() => after.clone().into(),
+        Value::Object(_) if are_objects(before, after) => {
+            let mut edited = before.clone();
+            for name in changed(before, after) {
+                let field = with_added_items(&before[name], &after[name]);
+                if field != before[name] {
+                    edited[name] = field;
+                }
+            }
+            edited
+        }
+        _ => before.clone(),
+    }
+}
+
+/// Whether a number or a flag differs. Google's APIs quote a 64-bit number, and so does a tag.
+pub(super) fn changes_a_number(before: &Value, after: &Value) -> bool {
+    match after {
+        Value::Object(fields) => {
+            (fields.iter()).any(|(name, it)| changes_a_number(&before[name], it))
+        }
+        Value::Array(after) => {
+            (items(before).iter().zip(after)).any(|(a, b)| changes_a_number(a, b))
+        }
+        Value::String(text) => before != after && text.parse::<f64>().is_ok(),
+        _ => before != after,
+    }
+}
+
 /// `None` if the edit changed nothing here.
 fn compare(before: &Value, after: &Value, now: &Value) -> Option<Evidence> {
     let is_list = |it: &Value| it.is_array() || it.is_null();

@@ -129,11 +129,12 @@ impl Update {
         &mut self,
         target: &Target<'_>,
         read: &Document,
-        edit: impl FnOnce(&Value) -> Result<Value, E>,
+        mut edit: impl FnMut(&Value) -> Result<Value, E>,
     ) -> Result<Plan, E> {
         let (now, version) = (&read.json, Version::of(read, &self.editing.guards)?);
         let (shape, has_failed) = (self.editing.body, target.state(now) == State::Failed);
-        let (before, after) = match self.unsettled.search(shape, now) {
+        self.unsettled.find_counts(|it| edit(it).ok());
+        let (before, after) = match self.unsettled.search(shape, now, version.as_ref()) {
             Some((Evidence::Present, made)) if made.is_in_doubt && !has_failed => {
                 return Ok(Plan::Applied);
             }
@@ -163,6 +164,7 @@ impl Update {
             after,
             version,
             is_in_doubt: false,
+            is_count: None,
         });
         Ok(Plan::Write(Box::new(request)))
     }
@@ -224,8 +226,8 @@ impl Update {
     }
 }
 
-const UNCLEAR: &str = "a write may have taken effect, but what it changed now has other values, \
-                       so the edit is not made again";
+const UNCLEAR: &str = "a write may have taken effect, and no read can tell it from another \
+                       writer's, so the edit is not made again";
 
 /// The edits are left out, since they may hold secrets.
 impl fmt::Debug for Update {

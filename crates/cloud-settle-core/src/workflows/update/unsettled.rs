@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::evidence::{self, Evidence};
+use super::evidence::{self, Evidence, changes_a_number};
 use super::policy;
 use super::write::Version;
 use crate::call::Failure;
@@ -11,13 +11,15 @@ use crate::model::{Class, Cloud};
 use crate::workflows::Target;
 
 /// What one write asked for.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Edit {
     pub(super) before: Value,
     pub(super) after: Value,
     pub(super) version: Option<Version>,
     /// The cloud has not said how the write ended.
     pub(super) is_in_doubt: bool,
+    /// Whether it counts, as an increment does, rather than sets a value. `None` until that matters.
+    pub(super) is_count: Option<bool>,
 }
 
 /// None is ever forgotten, because a read that did not show it may have lagged.
@@ -28,7 +30,11 @@ impl Unsettled {
     /// Remembers a write that failed, unless that proves that it left nothing behind.
     pub(super) fn record(&mut self, target: &Target<'_>, mut edit: Edit, failure: &Failure) {
         edit.is_in_doubt = failure.may_have_taken_effect;
-        if (edit.is_in_doubt || may_keep_body(target, failure)) && !self.0.contains(&edit) {
+        let is_known = self.0.iter().any(|it| {
+            (&it.after, &it.version, it.is_in_doubt)
+                == (&edit.after, &edit.version, edit.is_in_doubt)
+        });
+        if (edit.is_in_doubt || may_keep_body(target, failure)) && !is_known {
             self.0.push(edit);
         }
     }
@@ -41,9 +47,27 @@ impl Unsettled {
         self.0.iter().any(|it| it.is_in_doubt)
     }
 
+    /// Finds out which of the edits in doubt count: made again, such an edit changes a number again.
+    pub(super) fn find_counts(&mut self, mut change: impl FnMut(&Value) -> Option<Value>) {
+        for edit in self.0.iter_mut().filter(|it| it.is_in_doubt) {
+            edit.is_count.get_or_insert_with(|| {
+                changes_a_number(&edit.before, &edit.after)
+                    && change(&edit.after).is_none_or(|it| changes_a_number(&edit.after, &it))
+            });
+        }
+    }
+
     /// The edit of which `now` shows the most, unless it shows nothing of any.
-    pub(super) fn search(&self, shape: Body, now: &Value) -> Option<(Evidence, &Edit)> {
-        let found = self.0.iter().map(|it| (it.evidence(shape, now), it));
+    pub(super) fn search(
+        &self,
+        shape: Body,
+        now: &Value,
+        version: Option<&Version>,
+    ) -> Option<(Evidence, &Edit)> {
+        let found = self
+            .0
+            .iter()
+            .map(|it| (it.evidence(shape, now, version), it));
         (found.filter(|it| it.0 != Evidence::Absent))
             .max_by_key(|(found, it)| (*found, it.is_in_doubt))
     }
@@ -53,14 +77,18 @@ impl Unsettled {
         self.0
             .iter()
             .any(|it| it.is_in_doubt && it.version.is_none())
-            && self.search(shape, now).is_none()
+            && self.search(shape, now, None).is_none()
     }
 }
 
 impl Edit {
-    fn evidence(&self, shape: Body, now: &Value) -> Evidence {
+    fn evidence(&self, shape: Body, now: &Value, version: Option<&Version>) -> Evidence {
         let [before, after, now] = [&self.before, &self.after, now].map(|it| comparable(shape, it));
-        evidence::of(&before, &after, &now)
+        match self.is_count {
+            Some(true) if version.is_some() && version == self.version.as_ref() => Evidence::Absent,
+            Some(true) => evidence::of_count(&before, &after, &now),
+            _ => evidence::of(&before, &after, &now),
+        }
     }
 }
 
