@@ -42,8 +42,11 @@ async fn a_keyed_write_is_sent_again_only_while_its_key_is_surely_remembered() {
         ("compute", 161, Err(Unknown), "POST"),
         ("compute", 99, Err(Unknown), "POST"),
     ] {
-        let url = format!("https://{service}.googleapis.com/{service}/v2/projects/p/things");
-        let call = request("POST", &url, json!({"requestId": "0a0a0a0a-0a0a-4a0a-8a0a-0a0a0a0a0a0a"}));
+        let key = "0a0a0a0a-0a0a-4a0a-8a0a-0a0a0a0a0a0a";
+        let call = match service {
+            "bigquery" => request("POST", "https://bigquery.googleapis.com/bigquery/v2/projects/p/queries", json!({"requestId": key})),
+            _ => request("POST", &format!("https://compute.googleapis.com/compute/v1/projects/p/zones/z/instances/i/reset?requestId={key}"), json!({})),
+        };
         let script = Script::new([Reply::Lost, ok(json!({}))]);
         let pending = Front::Tower.settle(&at(100), &script, call.clone().no_wait()).await.unwrap_err();
         let result = Front::Tower.settle(&at(minute), &script, call.resume(pending.resume_token().cloned())).await;

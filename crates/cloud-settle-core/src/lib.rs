@@ -11,6 +11,8 @@ mod http;
 
 mod model;
 
+mod catalogue;
+
 mod classify;
 
 mod readiness;
@@ -61,7 +63,7 @@ pub use self::{
         Bucket, Delays, MarkerSet, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes,
         times,
     },
-    policy::{apply_policy, disable_rule},
+    policy::{apply_policy, disable_rule, name_service},
     progress::progress,
     resources::{Mention, Mentions, Refusal, Resources, Source, Target},
     slot::{Outdated, Plan, SlotWriter, open_slot},

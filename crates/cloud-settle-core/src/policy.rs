@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
+use crate::catalogue;
 use crate::clouds;
 use crate::model::{
-    AnyCase, Cloud, Delays, Marker, Meaning, PolicyError, Rule, Settings, StateField,
+    AnyCase, Cloud, Delays, Marker, Meaning, PolicyError, Rule, ServiceHost, Settings, StateField,
     WrittenDuration,
 };
 
@@ -43,6 +44,8 @@ pub struct Policy {
     cloud: Option<AnyCase<Cloud>>,
     #[serde(deserialize_with = "hosts")]
     hosts: Vec<(String, Cloud)>,
+    #[serde(deserialize_with = "services")]
+    services: Vec<ServiceHost>,
     #[serde(deserialize_with = "origins")]
     trusted_origins: Vec<url::Origin>,
     #[serde(deserialize_with = "rule_names")]
@@ -66,6 +69,7 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
         max_body,
         cloud,
         hosts,
+        services,
         trusted_origins,
         disabled_rules,
         rules,
@@ -84,6 +88,7 @@ pub fn apply_policy(settings: &mut Settings, policy: Policy) {
         settings.poll_schedule = Some(Delays::fixed(interval));
     }
     settings.hosts.extend(hosts);
+    settings.services.extend(services);
     settings.trusted.extend(trusted_origins);
     settings.disabled.extend(disabled_rules);
     settings.rules.extend(rules);
@@ -104,6 +109,13 @@ pub fn disable_rule(settings: &mut Settings, name: &str) -> Result<(), PolicyErr
     let rules = clouds::rules_named(&name.trim().to_ascii_lowercase());
     (settings.disabled).extend(rules.ok_or_else(|| PolicyError::rule(name))?);
     Ok(())
+}
+
+/// Names the Google service of a host.
+pub fn name_service(settings: &mut Settings, host: &str, name: &str) -> Result<(), PolicyError> {
+    let lower = name.to_ascii_lowercase();
+    let service = catalogue::service_named(lower.trim_end_matches(".googleapis.com"));
+    settings.add_service(host, service.ok_or_else(|| PolicyError::service(name))?)
 }
 
 fn version<'de, D: Deserializer<'de>>(input: D) -> Result<(), D::Error> {
@@ -130,6 +142,11 @@ fn checked<T, E: serde::de::Error>(
 fn hosts<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(String, Cloud)>, D::Error> {
     let hosts = BTreeMap::<String, AnyCase<Cloud>>::deserialize(input)?;
     checked(hosts, |it, (host, cloud)| it.add_host(&host, cloud.0)).map(|it| it.hosts)
+}
+
+fn services<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<ServiceHost>, D::Error> {
+    let services = BTreeMap::<String, String>::deserialize(input)?;
+    checked(services, |it, (host, name)| name_service(it, &host, &name)).map(|it| it.services)
 }
 
 fn origins<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<url::Origin>, D::Error> {

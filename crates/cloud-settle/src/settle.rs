@@ -151,6 +151,25 @@ impl Settle {
         self.try_set(|it| it.add_host(host, cloud))
     }
 
+    /// Names the Google service behind a host whose name does not show it, such as a proxy's or an
+    /// emulator's. Its calls are then made as that service's documents say. The host may have a
+    /// port, or begin with `*.`.
+    ///
+    /// ```
+    #[doc = include_str!("doctest_prelude.txt")]
+    /// assert!(Settle::new().google_service("127.0.0.1:8085", "pubsub").is_ok());
+    /// assert!(Settle::new().google_service("127.0.0.1:8085", "pub/sub").is_err());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `host` is not a host, or if `service` is not what precedes `.googleapis.com` in the host
+    /// of a service that is known.
+    pub fn google_service(self, host: &str, service: &str) -> Result<Self, PolicyError> {
+        self.try_set(|it| cloud_settle_core::name_service(it, host, service))
+    }
+
     /// Lets polls, **and so the call's credentials**, go to an origin other than the call's own.
     ///
     /// ```

@@ -13,17 +13,21 @@ mod tests;
 
 pub(crate) mod editing;
 pub(crate) mod retention;
+#[allow(dead_code)]
+pub(crate) mod writes;
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use http::Method;
+use serde_json::Value;
 
 use self::editing::Editing;
 use self::retention::Retention;
 pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
+use self::writes::{IdempotencyKey, NewResource, Precondition, WrittenFields};
 use crate::classify::Row;
-use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, text::is_under};
+use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response};
 use crate::model::{
     Bucket, Cloud, Options, Repeat, Scope, Settings, Status, Verdict, WriteScopes, times,
 };
@@ -61,11 +65,53 @@ pub(crate) trait Conventions: Sync {
     fn protocols(&self) -> &'static [&'static dyn Protocol];
 
     /// What a POST does, if its URL shows that it is no ordinary write.
-    fn access_of_post(&self, _call: &Call<'_>) -> Access {
+    fn access_of_post(&self, _call: &Call<'_>, _settings: &Settings) -> Access {
         Access::Write
     }
 
-    fn idempotence(&self, call: &Call<'_>) -> Idempotence;
+    fn idempotence(&self, cx: &Context<'_>) -> Idempotence;
+
+    /// The idempotency key that the call's method is known to take, so that one can be added.
+    #[allow(dead_code)]
+    fn idempotency_key(&self, _cx: &Context<'_>) -> Option<IdempotencyKey> {
+        None
+    }
+
+    /// The resource that the call makes, if it may make one. A PUT may also replace its resource.
+    #[allow(dead_code)]
+    fn new_resource(&self, cx: &Context<'_>) -> Option<NewResource> {
+        (cx.call.method == Method::PUT).then(|| NewResource::Named(self.resource(cx)))
+    }
+
+    /// When a resource was made, by the server's clock.
+    #[allow(dead_code)]
+    fn creation_time(&self, _resource: &Value) -> Option<SystemTime> {
+        None
+    }
+
+    /// What a create, a PUT or a PATCH writes, if its body holds the resource.
+    #[allow(dead_code)]
+    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
+        let resource = cx.call.json().filter(Value::is_object)?;
+        Some(WrittenFields {
+            resource,
+            mask: None,
+        })
+    }
+
+    /// The GET that shows what a PUT or a PATCH writes, if there is one.
+    #[allow(dead_code)]
+    fn read_of_write(&self, cx: &Context<'_>) -> Option<Link> {
+        let read = self.editing(cx).ok()?.read.request(&cx.call);
+        (read.method == Method::GET).then(|| Link::new(&cx.call, &read.url))
+    }
+
+    /// The conditions that hold a PUT or a PATCH to the version that a read shows.
+    #[allow(dead_code)]
+    fn precondition(&self, cx: &Context<'_>, read: &Response) -> Option<Precondition> {
+        let etag = read.header(http::header::ETAG);
+        Precondition::of(&self.editing(cx).ok()?.guards, read.json(), etag)
+    }
 
     /// Reads a write's first 2xx response, or a read's 202.
     fn start(&self, cx: &Context<'_>, first: &Response) -> Start {
@@ -112,8 +158,8 @@ pub(crate) trait Conventions: Sync {
     }
 
     /// How to make this write from a read of its resource, or else why that cannot be done.
-    fn editing(&self, write: &Call<'_>) -> Result<Editing, &'static str> {
-        Editing::plain(write)
+    fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
+        Editing::plain(&cx.call)
     }
 
     /// How the resource at `path` is retained, if its type is known to be.
@@ -139,7 +185,7 @@ pub(crate) fn context<'a>(
         settings,
         options,
         cloud,
-        access: access(conventions, &call, options),
+        access: access(conventions, &call, settings, options),
         tables: conventions.tables(),
     }
 }
@@ -150,18 +196,14 @@ pub(crate) fn idempotence(cx: &Context<'_>) -> Idempotence {
         Some(Repeat::Safe) => Idempotence::Safe,
         _ if cx.access == Access::Query => Idempotence::Safe,
         _ if cx.call.is_read() && cx.is_write() => Idempotence::Unsafe,
-        _ => conventions(cx.cloud).idempotence(&cx.call),
+        _ => conventions(cx.cloud).idempotence(cx),
     }
 }
 
 /// The cloud of a call that names none.
 fn detect(call: &Call<'_>, settings: &Settings) -> Cloud {
     let host = call.host();
-    let named = settings.hosts.iter().rev().find(|(name, _)| {
-        name.strip_prefix("*.")
-            .map_or(name == host, |domain| is_under(host, domain))
-    });
-    (named.map(|(_, cloud)| *cloud).or(settings.cloud))
+    (settings.cloud_of(call.url).or(settings.cloud))
         .or_else(|| azure::by_host(host))
         .or_else(|| gcp::by_host(host))
         .or_else(|| azure::by_shape(call))
@@ -170,11 +212,16 @@ fn detect(call: &Call<'_>, settings: &Settings) -> Cloud {
 }
 
 /// What a call does to its resource.
-fn access(conventions: &dyn Conventions, call: &Call<'_>, options: &Options) -> Access {
+fn access(
+    conventions: &dyn Conventions,
+    call: &Call<'_>,
+    settings: &Settings,
+    options: &Options,
+) -> Access {
     match *call.method {
         Method::DELETE => Access::Delete,
         _ if options.starts_operation => Access::Write,
-        Method::POST => conventions.access_of_post(call),
+        Method::POST => conventions.access_of_post(call, settings),
         _ if call.is_read() => Access::Read,
         _ => Access::Write,
     }

@@ -18,6 +18,15 @@ pub(crate) fn at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
     path.split('.').try_fold(value, field)
 }
 
+/// A field under a path whose names the JSON may have in snake case.
+pub(crate) fn at_any_spelling<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    path.split('.').try_fold(value, |value, name| {
+        let mut fields = value.as_object()?.iter();
+        let found = fields.find(|it| super::text::is_same_name(it.0, name) && !it.1.is_null());
+        Some(found?.1)
+    })
+}
+
 /// Every value under a path that may pass through arrays.
 pub(crate) fn all_at<'v>(value: &'v Value, path: &str) -> Vec<&'v Value> {
     path.split('.').fold(vec![value], |found, name| {

@@ -7,7 +7,9 @@ mod error;
 mod held;
 mod link;
 mod outline;
+mod owned_request;
 mod path;
+mod place;
 mod redact;
 mod request_ids;
 mod response;
@@ -21,6 +23,7 @@ pub(crate) mod text;
 pub use self::{
     call::{Call, Payload},
     error::TransportError,
+    owned_request::OwnedRequest,
     redact::SentCredential,
     response::{Buffering, Content, Response},
 };
@@ -32,6 +35,7 @@ pub(crate) use self::{
     link::{Link, has_dot_segment},
     outline::outline,
     path::ResourcePath,
+    place::Place,
     redact::{MAX_SHOWN_URL, Redactor, one_line},
     request_ids::RequestIds,
     response::Document,

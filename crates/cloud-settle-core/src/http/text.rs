@@ -47,6 +47,24 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
         })
 }
 
+/// A field's name or path in camel case, given that or snake case.
+pub(crate) fn camel_case(name: &str) -> String {
+    camel_case_chars(name).collect()
+}
+
+/// Whether two names are the same, but that one may be in snake case.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    camel_case_chars(a).eq(camel_case_chars(b))
+}
+
+fn camel_case_chars(name: &str) -> impl Iterator<Item = char> {
+    let mut chars = name.chars();
+    std::iter::from_fn(move || match chars.next()? {
+        '_' => Some(chars.next().map_or('_', |it| it.to_ascii_uppercase())),
+        other => Some(other),
+    })
+}
+
 /// Whether `host` lies under `domain`, on a label boundary.
 pub(crate) fn is_under(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain)

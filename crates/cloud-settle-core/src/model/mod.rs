@@ -31,6 +31,7 @@ pub(crate) use self::{
     meaning::Status,
     phrase::{Phrase, STATE_WORDS},
     rule::{Pattern, fold_code},
+    settings::ServiceHost,
     until::Goal,
 };
 pub use self::{

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use url::{Origin, Url};
 
 use super::{Cloud, Delays, MarkerSet, Meaning, Rule, StateField, times};
+use crate::http::text::is_under;
 
 /// A client's settings.
 #[derive(Clone)]
@@ -44,8 +45,18 @@ pub struct Settings {
     /// Read for tokens and dates only. Waits are timed by the driver.
     pub wall_clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(crate) hosts: Vec<(String, Cloud)>,
+    pub(crate) services: Vec<ServiceHost>,
     pub(crate) trusted: Vec<Origin>,
     pub(crate) disabled: Vec<String>,
+}
+
+/// A host that the caller has said is one of Google's services.
+#[derive(Clone, Debug)]
+pub(crate) struct ServiceHost {
+    host: String,
+    /// Without one, it is every port of the host.
+    port: Option<u16>,
+    service: &'static str,
 }
 
 /// The part of the work that one of the Tower presets does.
@@ -78,6 +89,7 @@ impl Settings {
             mode: None,
             wall_clock: Arc::new(wall_clock),
             hosts: Vec::new(),
+            services: Vec::new(),
             trusted: Vec::new(),
             disabled: Vec::new(),
         }
@@ -85,14 +97,40 @@ impl Settings {
 
     /// Names the cloud of a host, or of every host under a domain as in `*.example.com`.
     pub fn add_host(&mut self, host: &str, cloud: Cloud) -> Result<(), PolicyError> {
-        let (wildcard, name) = host.strip_prefix("*.").map_or(("", host), |it| ("*.", it));
-        match url::Host::parse(name) {
-            Ok(name) if !name.to_string().contains('*') => {
-                self.hosts.push((format!("{wildcard}{name}"), cloud));
-                Ok(())
-            }
-            _ => Err(PolicyError::host(host)),
-        }
+        let name = host_pattern(host).ok_or_else(|| PolicyError::host(host))?;
+        self.hosts.push((name, cloud));
+        Ok(())
+    }
+
+    /// Names the service of a host, which may have a wildcard or a port.
+    pub(crate) fn add_service(
+        &mut self,
+        host: &str,
+        service: &'static str,
+    ) -> Result<(), PolicyError> {
+        let port =
+            (host.rsplit_once(':')).and_then(|(name, port)| Some((name, port.parse().ok()?)));
+        let name = host_pattern(port.map_or(host, |it| it.0));
+        self.services.push(ServiceHost {
+            host: name.ok_or_else(|| PolicyError::host(host))?,
+            port: port.map(|it| it.1),
+            service,
+        });
+        Ok(())
+    }
+
+    /// The cloud that the caller has named for a URL's host.
+    pub(crate) fn cloud_of(&self, url: &Url) -> Option<Cloud> {
+        let named = self.hosts.iter().rev().find(|it| has_host(url, &it.0));
+        (self.service_of(url).map(|_| Cloud::Gcp)).or(named.map(|it| it.1))
+    }
+
+    /// The service that the caller has named for a URL. An entry with a port comes first.
+    pub(crate) fn service_of(&self, url: &Url) -> Option<&'static str> {
+        let named = self.services.iter().filter(|it| {
+            has_host(url, &it.host) && (it.port.is_none() || it.port == url.port_or_known_default())
+        });
+        Some(named.max_by_key(|it| it.port.is_some())?.service)
     }
 
     /// Lets polls, and so credentials, go to another origin than the call's.
@@ -108,6 +146,18 @@ impl Settings {
     }
 }
 
+/// A host in its usual spelling, with the `*.` that it may begin with.
+fn host_pattern(host: &str) -> Option<String> {
+    let (wildcard, name) = host.strip_prefix("*.").map_or(("", host), |it| ("*.", it));
+    let name = url::Host::parse(name).ok()?.to_string();
+    (!name.contains('*')).then(|| format!("{wildcard}{name}"))
+}
+
+fn has_host(url: &Url, pattern: &str) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    (pattern.strip_prefix("*.")).map_or(pattern == host, |domain| is_under(host, domain))
+}
+
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Settings")
@@ -120,7 +170,7 @@ impl fmt::Debug for Settings {
     }
 }
 
-/// A setting that cannot be used: an unknown rule name, or a malformed host or origin.
+/// A setting that cannot be used: an unknown rule or service, or a malformed host or origin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PolicyError(String);
 
@@ -132,6 +182,12 @@ impl PolicyError {
     pub(crate) fn host(host: &str) -> Self {
         Self(format!(
             r#"{host:?} is not a host such as "arm.example.com" or "*.example.com""#
+        ))
+    }
+
+    pub(crate) fn service(name: &str) -> Self {
+        Self(format!(
+            r#"{name:?} is not a known Google service, such as "sqladmin" for sqladmin.googleapis.com"#
         ))
     }
 

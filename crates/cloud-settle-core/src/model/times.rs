@@ -113,3 +113,6 @@ pub const UNKNOWN_TOKEN_LIFE: Duration = minutes(2);
 pub const LONGEST_TOKEN_LIFE: Duration = minutes(24 * 60);
 /// The time between two lines about one long wait.
 pub const HEARTBEAT: Duration = minutes(3);
+
+/// How long Google remembers a `requestId`, unless its method says. Nearly all that say, say this.
+pub(crate) const REQUEST_ID_LIFE: Duration = Duration::from_secs(60 * 60);

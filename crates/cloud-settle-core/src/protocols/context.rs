@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use http::{HeaderName, Method, StatusCode};
 use serde_json::Value;
 
+use crate::catalogue::Route;
 use crate::classify::{self, Case, Classification, Row};
 use crate::http::{Call, CloudError, Link, ProtocolError, ResourcePath, Response, TransportError};
 use crate::model::{
@@ -66,6 +67,11 @@ impl<'a> Context<'a> {
 
     pub(crate) fn deletes(&self) -> bool {
         self.access == Access::Delete
+    }
+
+    /// The call's URL, read as one of Google's.
+    pub(crate) fn route(&self) -> Route<'a> {
+        Route::of(&self.call, self.settings)
     }
 
     pub(crate) fn is_download(&self) -> bool {

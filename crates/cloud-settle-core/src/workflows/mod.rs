@@ -5,7 +5,6 @@
 
 mod list;
 mod remedies;
-mod request;
 mod retention;
 mod rounds;
 mod target;
@@ -14,9 +13,9 @@ mod update;
 pub use self::{
     list::{Page, Pages},
     remedies::Remedies,
-    request::Request,
     retention::{Deleted, Lookup, Retention},
     rounds::Rounds,
     target::{Document, State, Target},
     update::{Plan, Update, keep_unknown},
 };
+pub use crate::http::OwnedRequest as Request;

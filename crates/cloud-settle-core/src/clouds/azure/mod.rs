@@ -3,24 +3,29 @@
 mod editing;
 mod envelope;
 mod hosts;
+mod id;
 mod marked;
 mod markers;
 pub(super) mod retention;
 mod rules;
 mod scopes;
 mod states;
+mod writes;
 
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use crate::model::times;
 use http::{HeaderName, Method, StatusCode};
+use serde_json::Value;
 
 pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
+use super::writes::{NewResource, WrittenFields, time_in};
 use super::{Conventions, Editing, Idempotence, Retention};
-use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, json, text};
-use crate::model::{Bucket, MarkerSet, Scope, WriteScopes};
+use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, json};
+use crate::model::{Bucket, MarkerSet, Scope, Settings, WriteScopes};
 use crate::protocols::azure::{
     DevOps, Graph, Location, Monitor, Resource, StorageCopy, is_graph, link,
 };
@@ -79,40 +84,32 @@ impl Conventions for Azure {
         PROTOCOLS
     }
 
-    fn access_of_post(&self, call: &Call<'_>) -> Access {
-        let action = call.segments().next_back().unwrap_or_default();
-        let only_reads = match self {
-            // An id has an even number of segments. Actions are spelt in any case, as `listkeys`.
-            Self::ResourceManager => {
-                let action = action.to_ascii_lowercase();
-                let starts_with_any =
-                    |words: &[&str]| words.iter().any(|it| action.starts_with(it));
-                call.segments().count() % 2 == 1
-                    && (starts_with_any(&["get", "list"])
-                        || matches!(&*action, "query" | "resources"))
-                    && !starts_with_any(&["getor", "listen"])
-            }
-            // Elsewhere on the data plane, the last segment may be a name that a user chose.
-            Self::DataPlane => {
-                let words: Vec<_> = text::words(action).collect();
-                is_graph(call.host())
-                    && matches!(words[..], ["get" | "check", _, ..])
-                    && !matches!(words[1], "In" | "Ins" | "Out" | "Outs" | "Or" | "And")
-            }
-        };
-        if only_reads {
-            Access::Query
-        } else {
-            Access::Write
+    fn access_of_post(&self, call: &Call<'_>, _settings: &Settings) -> Access {
+        match writes::only_reads(*self, call) {
+            true => Access::Query,
+            false => Access::Write,
         }
     }
 
-    fn idempotence(&self, call: &Call<'_>) -> Idempotence {
+    fn idempotence(&self, cx: &Context<'_>) -> Idempotence {
+        let call = &cx.call;
         match Idempotence::of_method(call.method) {
             Idempotence::Safe if !adds_or_takes_one(call) => Idempotence::Safe,
             _ if is_repeatable(call) => Idempotence::Keyed(times::HEADER_KEY_LIFE),
             _ => Idempotence::Unsafe,
         }
+    }
+
+    fn new_resource(&self, cx: &Context<'_>) -> Option<NewResource> {
+        writes::new_resource(*self, cx)
+    }
+
+    fn creation_time(&self, resource: &Value) -> Option<SystemTime> {
+        time_in(resource, &writes::CREATION_TIMES)
+    }
+
+    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
+        editing::written_fields(&cx.call)
     }
 
     fn buffering(&self, call: &Call<'_>) -> Buffering {
@@ -161,7 +158,7 @@ impl Conventions for Azure {
 
     fn bucket(&self, call: &Call<'_>, method: &Method) -> Option<(Scope, &'static Bucket)> {
         match self {
-            Self::ResourceManager => scopes::bucket(call, method),
+            Self::ResourceManager => Some(scopes::bucket(call, method)),
             Self::DataPlane => None,
         }
     }
@@ -175,16 +172,13 @@ impl Conventions for Azure {
 
     fn write_scopes(&self, call: &Call<'_>) -> WriteScopes {
         match self {
-            Self::ResourceManager => WriteScopes {
-                parent: scopes::parent(call),
-                kind: Some(scopes::kind(call)),
-            },
+            Self::ResourceManager => scopes::of_write(call),
             Self::DataPlane => WriteScopes::default(),
         }
     }
 
-    fn editing(&self, write: &Call<'_>) -> Result<Editing, &'static str> {
-        editing::editing(write)
+    fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
+        editing::editing(*self, &cx.call)
     }
 
     fn retention(&self, path: ResourcePath<'_>) -> Option<&'static Retention> {

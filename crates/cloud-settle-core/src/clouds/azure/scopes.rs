@@ -2,92 +2,79 @@
 
 use http::{HeaderName, Method};
 
+use super::id::ArmPath;
 use crate::http::Call;
-use crate::model::{Bucket, Scope};
+use crate::model::{Bucket, Scope, WriteScopes};
 
-const THROTTLED: &str = "SubscriptionRequestsThrottled";
-
-static READS: Bucket = Bucket {
-    size: 250.0,
-    refill: 25.0,
-    remaining: HeaderName::from_static("x-ms-ratelimit-remaining-subscription-reads"),
-    empty_code: THROTTLED,
-};
-static WRITES: Bucket = Bucket {
-    size: 200.0,
-    refill: 10.0,
-    remaining: HeaderName::from_static("x-ms-ratelimit-remaining-subscription-writes"),
-    empty_code: THROTTLED,
-};
-static DELETES: Bucket = Bucket {
-    size: 200.0,
-    refill: 10.0,
-    remaining: HeaderName::from_static("x-ms-ratelimit-remaining-subscription-deletes"),
-    empty_code: THROTTLED,
-};
-
-fn bucket_of(method: &Method) -> (&'static str, &'static Bucket) {
-    match *method {
-        Method::DELETE => ("d", &DELETES),
-        _ if method.is_safe() => ("r", &READS),
-        _ => ("w", &WRITES),
+const fn sized(size: f64, refill: f64, header: &'static str, empty_code: &'static str) -> Bucket {
+    Bucket {
+        size,
+        refill,
+        remaining: HeaderName::from_static(header),
+        empty_code,
     }
 }
 
-fn subscription<'a>(call: &Call<'a>) -> Option<&'a str> {
-    const ROOT: &str = "subscriptions/";
-    let path = call.url.path().trim_start_matches('/');
-    let (root, rest) = path.split_at_checked(ROOT.len())?;
-    let id = rest.split('/').find(|it| !it.is_empty());
-    id.filter(|_| root.eq_ignore_ascii_case(ROOT))
+const SUBSCRIPTION_IS_EMPTY: &str = "SubscriptionRequestsThrottled";
+const TENANT_IS_EMPTY: &str = "TenantRequestsThrottled";
+
+/// The buckets for reads, writes and deletes.
+#[rustfmt::skip]
+static SUBSCRIPTION: [Bucket; 3] = [
+    sized(250.0, 25.0, "x-ms-ratelimit-remaining-subscription-reads", SUBSCRIPTION_IS_EMPTY),
+    sized(200.0, 10.0, "x-ms-ratelimit-remaining-subscription-writes", SUBSCRIPTION_IS_EMPTY),
+    sized(200.0, 10.0, "x-ms-ratelimit-remaining-subscription-deletes", SUBSCRIPTION_IS_EMPTY),
+];
+#[rustfmt::skip]
+static TENANT: [Bucket; 3] = [
+    sized(250.0, 25.0, "x-ms-ratelimit-remaining-tenant-reads", TENANT_IS_EMPTY),
+    sized(200.0, 10.0, "x-ms-ratelimit-remaining-tenant-writes", TENANT_IS_EMPTY),
+    sized(200.0, 10.0, "x-ms-ratelimit-remaining-tenant-deletes", TENANT_IS_EMPTY),
+];
+
+/// The name of a method's bucket, and its index.
+fn kind_of(method: &Method) -> (&'static str, usize) {
+    match *method {
+        Method::DELETE => ("d", 2),
+        _ if method.is_safe() => ("r", 0),
+        _ => ("w", 1),
+    }
 }
 
-fn is_providers(segment: &str) -> bool {
-    segment.eq_ignore_ascii_case("providers")
-}
-
-pub(super) fn bucket(call: &Call<'_>, method: &Method) -> Option<(Scope, &'static Bucket)> {
-    let (name, bucket) = bucket_of(method);
-    Some((Scope::of([call.host(), subscription(call)?, name]), bucket))
+/// A URL without a subscription draws on the tenant's bucket. It does not name the tenant, so all
+/// of a client's tenants share one.
+pub(super) fn bucket(call: &Call<'_>, method: &Method) -> (Scope, &'static Bucket) {
+    let (subscription, (kind, index)) = (ArmPath::of(call).subscription(), kind_of(method));
+    let buckets = subscription.map_or(&TENANT, |_| &SUBSCRIPTION);
+    let scope = Scope::of([call.host(), subscription.unwrap_or_default(), kind]);
+    (scope, &buckets[index])
 }
 
 /// Each provider has limits of its own, in each region.
 pub(super) fn provider(call: &Call<'_>, method: &Method) -> Scope {
-    let namespace = call.segments().skip_while(|it| !is_providers(it)).nth(1);
+    let path = ArmPath::of(call);
     Scope::of([
         call.host(),
-        subscription(call).unwrap_or_default(),
-        namespace.unwrap_or_default(),
-        region(call).unwrap_or_default(),
-        bucket_of(method).0,
+        path.subscription().unwrap_or_default(),
+        path.namespace().unwrap_or_default(),
+        (path.location().or_else(|| location_in_body(call))).unwrap_or_default(),
+        kind_of(method).0,
     ])
 }
 
-/// The region in the URL, or else the `location` near the start of the body.
-fn region<'a>(call: &Call<'a>) -> Option<&'a str> {
+/// The `location` near the start of the body.
+fn location_in_body<'a>(call: &Call<'a>) -> Option<&'a str> {
     const FIELD: &[u8] = br#""location""#;
     const SEARCHED: usize = 1024;
-    let mut rest = call.segments().skip_while(|it| *it != "locations");
-    rest.nth(1).or_else(|| {
-        let body = &call.bytes()[..call.bytes().len().min(SEARCHED)];
-        let after = &body[memchr::memmem::find(body, FIELD)? + FIELD.len()..];
-        str::from_utf8(after.split(|it| *it == b'"').nth(1)?).ok()
-    })
+    let body = &call.bytes()[..call.bytes().len().min(SEARCHED)];
+    let after = &body[memchr::memmem::find(body, FIELD)? + FIELD.len()..];
+    str::from_utf8(after.split(|it| *it == b'"').nth(1)?).ok()
 }
 
-/// The top-level resource: `…/providers/{namespace}/{type}/{name}`.
-pub(super) fn parent(call: &Call<'_>) -> Option<Scope> {
-    let length = call.segments().position(is_providers)? + 4;
-    let parts = call.segments().take(length);
-    (parts.clone().count() == length).then(|| Scope::of(parts.chain([call.host()])))
-}
-
-/// An id alternates between types and names, but for the namespace after `providers`.
-pub(super) fn kind(call: &Call<'_>) -> Scope {
-    let mut segments = call.segments();
-    let types = std::iter::from_fn(|| {
-        let (kind, name) = (segments.next()?, segments.next());
-        Some(name.filter(|_| is_providers(kind)).unwrap_or(kind))
-    });
-    Scope::of(types.chain([call.method.as_str()]))
+pub(super) fn of_write(call: &Call<'_>) -> WriteScopes {
+    let path = ArmPath::of(call);
+    WriteScopes {
+        parent: path.parent().map(|it| Scope::of(it.chain([call.host()]))),
+        kind: Some(Scope::of(path.types().chain([call.method.as_str()]))),
+    }
 }

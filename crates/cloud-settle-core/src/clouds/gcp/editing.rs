@@ -1,12 +1,15 @@
-//! How GCP's resources are updated. The rows are from the discovery documents in
-//! google-api-python-client 2.204.1.
+//! How GCP's resources are updated: as the catalogue says, or else by the general rules.
 
 use http::Method;
 
-use super::iam;
-use crate::clouds::editing::{Body, Editing, Guard, Mask, NOT_A_WRITE, Read, Setter};
-use crate::http::Call;
-use crate::protocols::gcp::url;
+use super::{iam, writes};
+use crate::catalogue::Facts;
+use crate::clouds::editing::{
+    Body, Editing, Mask, MaskKind, NOT_A_WRITE, NOT_THE_RESOURCE, Read, Setter,
+};
+use crate::clouds::writes::Guard;
+use crate::http::{Call, Place, text};
+use crate::protocols::Context;
 
 const fn setter(
     action: &'static str,
@@ -34,126 +37,105 @@ static SETTERS: [Setter; 7] = [
     setter("setResourceLabels", "resourceLabels", "labelFingerprint", false),
 ];
 
-/// The older APIs, whose PATCH merges its body and takes no mask.
-const MERGING: [&str; 7] = [
-    "bigquery",
-    "compute",
-    "deploymentmanager",
-    "dns",
-    "sql",
-    "sqladmin",
-    "storage",
-];
-
-/// The types whose PATCH takes the whole resource and no mask: the API and the collection.
-const UNMASKED: [(&str, &str); 7] = [
-    ("dataproc", "sessionTemplates"),
-    ("discoveryengine", "schemas"),
-    ("discoveryengine", "targetSites"),
-    ("monitoring", "dashboards"),
-    ("orgpolicy", "customConstraints"),
-    ("run", "jobs"),
-    ("translate", "glossaryEntries"),
-];
-
-/// The types whose PATCH wraps the resource: the API, the collection, and the fields that hold the
-/// resource and the mask.
-#[rustfmt::skip]
-const WRAPPED: [(&str, &str, &str, &str); 10] = [
-    ("cloudasset", "feeds", "feed", "updateMask"),
-    ("firebaserules", "releases", "release", "updateMask"),
-    ("iam", "serviceAccounts", "serviceAccount", "updateMask"),
-    ("pubsub", "snapshots", "snapshot", "updateMask"),
-    ("pubsub", "subscriptions", "subscription", "updateMask"),
-    ("pubsub", "topics", "topic", "updateMask"),
-    ("sourcerepo", "repos", "repo", "updateMask"),
-    ("spanner", "instanceConfigs", "instanceConfig", "updateMask"),
-    ("spanner", "instancePartitions", "instancePartition", "fieldMask"),
-    ("spanner", "instances", "instance", "fieldMask"),
-];
-
-/// The parameters of a write that its read needs too: credentials, and those that choose a version
-/// or show more of it.
-const READ_PARAMETERS: [&str; 8] = [
+/// The parameters that every method takes, and that a read needs as much as a write.
+const CREDENTIALS: [&str; 6] = [
     "$key",
     "%24key",
-    "accessPolicyVersion",
     "access_token",
-    "generation",
     "key",
-    "projection",
+    "quotaUser",
     "userProject",
 ];
 
-pub(super) fn editing(call: &Call<'_>) -> Result<Editing, &'static str> {
-    let path = url::without_verb(call);
-    let (parent, last) = path.rsplit_once('/').unwrap_or_default();
-    let (resource, action) = url::verb(call).map_or((parent, last), |verb| (path, verb));
-    match *call.method {
-        Method::POST if action == "setIamPolicy" => Ok(iam::editing(call, resource)),
-        Method::PUT if action == "iam" && url::is_api(call, "storage") => Ok(iam::of_bucket(call)),
-        Method::POST => {
-            let is_known = url::verb(call).is_none() || action == "setResourceLabels";
-            let setter = SETTERS.iter().find(|it| is_known && it.action == action);
+/// For a method that is not known, the parameters that choose what a read shows, besides views.
+const CHOOSERS: [&str; 6] = [
+    "accessPolicyVersion",
+    "customer",
+    "generation",
+    "languageCode",
+    "location",
+    "projection",
+];
+
+pub(super) fn editing(cx: &Context<'_>) -> Result<Editing, &'static str> {
+    let (call, route) = (&cx.call, cx.route());
+    let facts = route.facts();
+    match (call.method.clone(), route.action()) {
+        _ if facts.has("opaque") => Err(NOT_THE_RESOURCE),
+        (Method::POST, "setIamPolicy") => Ok(iam::editing(call, &route, &facts)),
+        (Method::PUT, "iam") if route.service == "storage" => Ok(iam::of_storage(call, &facts)),
+        (Method::POST, action) => {
+            let has_guard = route.verb().is_none() || action == "setResourceLabels";
+            let setter = SETTERS.iter().find(|it| has_guard && it.action == action);
             let setter = setter.ok_or(NOT_A_WRITE)?;
-            let guards = [Guard::Field(setter.guard)];
-            Ok(Editing::new(
-                read(call, resource),
-                &guards,
-                Body::Setter(setter),
-            ))
+            let guard = Guard {
+                field: Some(setter.guard),
+                place: Place::parse(setter.guard.rsplit('.').next().unwrap_or_default()),
+            };
+            let read = read(call, &facts, route.acted_on());
+            Ok(Editing::new(read, vec![guard], Body::Setter(setter)))
         }
-        Method::PUT if url::is_api(call, "container") => Err(
-            "GKE's PUT takes a list of changes and not the resource, so send it as a plain call",
-        ),
-        Method::PUT => Ok(Editing::new(read(call, path), guards(call), Body::Whole)),
-        Method::PATCH => Ok(Editing::new(read(call, path), guards(call), patch(call))),
+        (Method::PUT | Method::PATCH, _) => of_resource(call, &facts),
         _ => Err(NOT_A_WRITE),
     }
 }
 
-/// A GET of `path`, with those of the write's parameters that it needs.
-pub(super) fn read(call: &Call<'_>, path: &str) -> Read {
-    let is_kept = |pair: &&str| READ_PARAMETERS.contains(&pair.split('=').next().unwrap_or(pair));
+fn of_resource(call: &Call<'_>, facts: &Facts) -> Result<Editing, &'static str> {
+    if (facts.all("needs")).any(|it| Place::Query(it).get(call).is_none()) {
+        return Err("the read of this resource has a required parameter that the URL lacks");
+    }
+    let mask = mask(call.method, facts);
+    let is_merged = call.method == Method::PATCH
+        && facts.has("merge")
+        && mask.as_ref().is_none_or(|it| it.kind == MaskKind::Removed);
+    let body = if is_merged {
+        Body::MergePatch
+    } else {
+        Body::Whole
+    };
+    let mut read = read(call, facts, call.url.path());
+    // A field that the default view hides would be taken for empty, and replaced.
+    let views = (facts.all("view")).filter(|it| Place::Query(name_of(it)).get(call).is_none());
+    read.query.extend(views.map(str::to_owned));
+    Ok(Editing {
+        read_parameters: facts.all("read").collect(),
+        wrapper: facts.get("in"),
+        copied: facts.all("copy").collect(),
+        mask,
+        ..Editing::new(read, writes::guards(facts), body)
+    })
+}
+
+/// The PATCH of a method that is not known has the usual mask, unless its service merges.
+pub(super) fn mask(method: &Method, facts: &Facts) -> Option<Mask> {
+    let is_usual = method == Method::PATCH && !facts.is_known() && !facts.has("merge");
+    let (place, kind) = match facts.get("mask").or(is_usual.then_some("")) {
+        Some("") => ("?updateMask", MaskKind::Changed),
+        Some(place) if place.ends_with(".fieldPaths") => (place, MaskKind::DocumentFields),
+        Some(place) => (place, MaskKind::Changed),
+        None => (facts.get("clears")?, MaskKind::Removed),
+    };
+    Some(Mask {
+        place: Place::parse(place),
+        kind,
+        prefix: facts.get("maskPrefix").unwrap_or_default(),
+        nested: facts.all("path").collect(),
+    })
+}
+
+/// A GET of `path`, with those of the write's parameters that it takes.
+pub(super) fn read(call: &Call<'_>, facts: &Facts, path: &str) -> Read {
+    let is_kept = |pair: &&str| {
+        let name = text::camel_case(name_of(pair));
+        let is_chooser = match facts.is_known() {
+            true => (facts.all("read").chain(facts.all("both"))).any(|it| it == name),
+            false => CHOOSERS.contains(&&*name) || name == "view" || name.ends_with("View"),
+        };
+        is_chooser || CREDENTIALS.contains(&name_of(pair))
+    };
     Read::get(path, call.pairs().filter(is_kept))
 }
 
-fn guards(call: &Call<'_>) -> &'static [Guard] {
-    let is = |api| url::is_api(call, api);
-    if is("compute") || is("deploymentmanager") {
-        &[Guard::Field("fingerprint")]
-    } else if is("sql") || is("sqladmin") {
-        // Its `etag` is deprecated in favour of this.
-        &[Guard::Field("settings.settingsVersion")]
-    } else if is("storage") {
-        &[Guard::Parameter("metageneration", "ifMetagenerationMatch")]
-    } else if is("bigquery") {
-        // As google-cloud-bigquery 3.47.2 sends it.
-        &[Guard::IfMatch("etag")]
-    } else {
-        &[
-            Guard::Field("etag"),
-            Guard::Field("fingerprint"),
-            Guard::Field("metadata.resourceVersion"),
-            Guard::Header,
-        ]
-    }
-}
-
-fn patch(call: &Call<'_>) -> Body {
-    let collection = call.resource_path().collection();
-    let is = |api: &str, kind: &str| url::is_api(call, api) && kind == collection;
-    if url::is_api(call, "compute") {
-        Body::MergePatch(&["name"])
-    } else if MERGING.iter().any(|api| url::is_api(call, api)) {
-        Body::MergePatch(&[])
-    } else if UNMASKED.iter().any(|(api, kind)| is(api, kind)) {
-        Body::Whole
-    } else if let Some((.., resource, mask)) = WRAPPED.iter().find(|it| is(it.0, it.1)) {
-        Body::Masked(Mask::Beside { resource, mask })
-    } else if url::is_api(call, "firestore") && call.url.path().contains("/documents/") {
-        Body::Masked(Mask::Repeated("updateMask.fieldPaths"))
-    } else {
-        Body::Masked(Mask::Parameter("updateMask"))
-    }
+fn name_of(pair: &str) -> &str {
+    pair.split('=').next().unwrap_or(pair)
 }

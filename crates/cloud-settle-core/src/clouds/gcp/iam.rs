@@ -1,76 +1,68 @@
-//! How each API's IAM policies are read. The rows are from the discovery documents in
-//! google-api-python-client 2.204.1.
+//! How IAM policies are read and written.
 //!
 //! Every read asks for version 3. Any other hides the conditions, and a write would drop them.
 
 use http::Method;
 use serde_json::json;
 
-use super::editing::read;
-use crate::clouds::editing::{Body, Editing, Guard, Read};
-use crate::http::Call;
-use crate::protocols::gcp::url;
+use super::editing::{mask, read};
+use crate::catalogue::{Facts, Route};
+use crate::clouds::editing::{Body, Editing, Mask, MaskKind, Read};
+use crate::clouds::writes::Guard;
+use crate::http::{Call, Place};
 
-/// The APIs whose `:getIamPolicy` is a POST. That of the others is a GET.
-#[rustfmt::skip]
-const READ_BY_POST: [&str; 22] = [
-    "accesscontextmanager", "aiplatform", "analyticshub", "bigquery", "bigqueryconnection",
-    "bigquerydatapolicy", "bigtableadmin", "cloudiot", "cloudresourcemanager", "cloudtasks",
-    "containeranalysis", "datacatalog", "dataproc", "dns", "iam", "iap", "identitytoolkit",
-    "logging", "securitycenter", "servicedirectory", "servicemanagement", "spanner",
-];
-
-const ETAG: [Guard; 1] = [Guard::Field("etag")];
-const VERSION: &str = "options.requestedPolicyVersion=3";
+const VERSION: &str = "?options.requestedPolicyVersion";
 /// As the APIs without a colon before the method spell it.
-const OLDER_VERSION: &str = "optionsRequestedPolicyVersion=3";
+const OLDER_VERSION: &str = "?optionsRequestedPolicyVersion";
+const VERSION_IN_BODY: &str = "options";
 
-/// A `setIamPolicy` on `resource`.
-pub(super) fn editing(call: &Call<'_>, resource: &str) -> Editing {
-    let body = Body::Policy { is_wrapped: true };
-    if url::verb(call).is_none() {
-        let read = get(call, &format!("{resource}/getIamPolicy"), OLDER_VERSION);
-        return Editing::new(read, &ETAG, body);
-    }
-    let path = format!("{resource}:getIamPolicy");
-    let (by_get, by_post) = (get(call, &path, VERSION), post(call, &path));
-    // A regional host has its region before or after the API's name.
-    let label = call.host().split('.').next().unwrap_or_default();
-    let is_post = label.split('-').any(|it| READ_BY_POST.contains(&it));
-    let (first, second) = match is_post {
-        true => (by_post, by_get),
-        false => (by_get, by_post),
+pub(super) fn editing(call: &Call<'_>, route: &Route<'_>, facts: &Facts) -> Editing {
+    let has_verb = route.verb().is_some();
+    let (separator, usual) = if has_verb {
+        (':', VERSION)
+    } else {
+        ('/', OLDER_VERSION)
     };
+    let path = format!("{}{separator}getIamPolicy", route.acted_on());
+    let get = || with_version(read(call, facts, &path), facts, usual);
+    let post = || Read {
+        method: Method::POST,
+        ..with_version(read(call, facts, &path), facts, VERSION_IN_BODY)
+    };
+    let first = if facts.has("byPost") { post() } else { get() };
+    // A method that is not known may be read either way, and most of those take a mask.
+    let is_guess = has_verb && !facts.is_known();
+    let usual_mask = is_guess.then(|| Mask {
+        place: Place::parse("updateMask"),
+        kind: MaskKind::Changed,
+        prefix: "",
+        nested: Vec::new(),
+    });
     Editing {
-        other_read: Some(second),
-        ..Editing::new(first, &ETAG, body)
+        other_read: is_guess.then(post),
+        wrapper: Some("policy"),
+        mask: mask(call.method, facts).or(usual_mask),
+        ..Editing::new(
+            first,
+            vec![Guard::in_body("etag").under("policy")],
+            Body::Policy,
+        )
     }
 }
 
 /// Cloud Storage's `PUT …/iam`.
-pub(super) fn of_bucket(call: &Call<'_>) -> Editing {
-    let read = get(call, call.url.path(), OLDER_VERSION);
-    Editing::new(read, &ETAG, Body::Policy { is_wrapped: false })
+pub(super) fn of_storage(call: &Call<'_>, facts: &Facts) -> Editing {
+    let read = with_version(read(call, facts, call.url.path()), facts, OLDER_VERSION);
+    Editing::new(read, vec![Guard::in_body("etag")], Body::Policy)
 }
 
-fn get(call: &Call<'_>, path: &str, version: &str) -> Read {
-    let mut read = read(call, path);
-    read.query.push(version.to_owned());
-    read
-}
-
-fn post(call: &Call<'_>, path: &str) -> Read {
-    let takes_query = call.host().contains("aiplatform.")
-        || call.resource_path().collection() == "serviceAccounts";
-    let read = match takes_query {
-        true => get(call, path, VERSION),
-        false => Read {
-            body: Some(json!({"options": {"requestedPolicyVersion": 3}})),
-            ..read(call, path)
-        },
-    };
-    Read {
-        method: Method::POST,
-        ..read
+fn with_version(mut read: Read, facts: &Facts, usual: &'static str) -> Read {
+    match facts.get("version").unwrap_or(usual) {
+        "" => {}
+        VERSION_IN_BODY => read.body = Some(json!({"options": {"requestedPolicyVersion": 3}})),
+        name => read
+            .query
+            .push(format!("{}=3", name.trim_start_matches('?'))),
     }
+    read
 }

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::writes;
+use crate::clouds::writes::NewResource;
 use crate::http::{Link, json};
 use crate::protocols::Context;
 use crate::protocols::gcp::url;
@@ -29,13 +31,19 @@ pub(super) fn locate(cx: &Context<'_>, body: &Value, is_operation: bool) -> Opti
             },
         ),
     };
+    let route = cx.route();
+    let facts = route.facts();
     let full_name = json::text(resource, "name").filter(|it| it.contains('/'));
     (link.and_then(|named| url::on_own_origin(cx, named).ok()))
+        .or_else(|| writes::member(cx, facts.get("named")?, resource))
         .or_else(|| url::by_name(cx, full_name?).ok())
         .or_else(|| by_kind(cx, resource))
-        .or_else(|| match url::is_collection(&cx.call) {
-            true => by_id(cx, resource),
-            false => url::acted_on(cx),
+        .or_else(|| match facts.has("create") || url::is_collection(&route) {
+            true => by_id(cx, resource).or_else(|| match writes::new_resource(cx)? {
+                NewResource::Named(link) => Some(link),
+                NewResource::Guessed(_) | NewResource::Unnamed => None,
+            }),
+            false => route.verb().map(|_| url::link(cx, route.resource(), None)),
         })
 }
 
@@ -55,15 +63,20 @@ fn by_kind(cx: &Context<'_>, object: &Value) -> Option<Link> {
 /// A field such as `projectId` in `projects`, or `testMatrixId` in `testMatrices`. Beside one of
 /// these, `name` is only a label.
 fn id_named_for<'v>(collection: &str, resource: &'v Value) -> Option<&'v str> {
-    resource.as_object()?.iter().find_map(|(field, id)| {
-        let stem = field.strip_suffix("Id")?.trim_end_matches(['x', 'y']);
-        let ending = collection.strip_prefix(stem)?;
-        matches!(ending, "s" | "es" | "ys" | "ies" | "ces" | "xes").then(|| id.as_str())?
-    })
+    let mut fields = resource.as_object()?.iter();
+    fields.find_map(|(field, id)| id.as_str().filter(|_| is_id_of(collection, field)))
+}
+
+pub(super) fn is_id_of(collection: &str, field: &str) -> bool {
+    let stem = field
+        .strip_suffix("Id")
+        .map(|it| it.trim_end_matches(['x', 'y']));
+    let ending = stem.and_then(|it| collection.strip_prefix(it));
+    matches!(ending, Some("s" | "es" | "ys" | "ies" | "ces" | "xes"))
 }
 
 fn by_id(cx: &Context<'_>, resource: &Value) -> Option<Link> {
-    let path = url::without_verb(&cx.call).trim_end_matches('/');
+    let path = cx.route().resource().trim_end_matches('/');
     let (parent, collection) = path.rsplit_once('/')?;
     // Dataflow's `name` is only a label, and a template starts a job.
     let is_dataflow = json::field(resource, "currentState").is_some()

@@ -10,24 +10,26 @@ pub(super) mod retention;
 mod rules;
 mod scopes;
 mod states;
+#[allow(dead_code)]
+pub(super) mod undelete;
+mod writes;
 
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::SystemTime;
 
 use http::{HeaderName, Method, StatusCode};
+use serde_json::Value;
 
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
+use super::writes::{IdempotencyKey, NewResource, WrittenFields, time_in};
 use super::{Conventions, Editing, Idempotence, Retention, recognise};
+use crate::catalogue::Route;
 use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response};
-use crate::model::{Scope, Status, WriteScopes};
+use crate::model::{Scope, Settings, Status, WriteScopes};
 use crate::protocols::gcp::{Dns, Longrunning, Nested, Rewrite, SelfLink, url};
 use crate::protocols::{Access, Context, End, Operation, Protocol, Start, Tables};
 use crate::readiness::Readiness;
-
-/// How long the APIs that say so remember a `requestId`.
-const KEY_LIFE: Duration = Duration::from_secs(60 * 60);
-const BIGQUERY_KEY_LIFE: Duration = Duration::from_secs(15 * 60);
 
 /// Those with the loosest tests come last.
 const PROTOCOLS: &[&dyn Protocol] = &[&Dns, &Rewrite, &SelfLink, &Longrunning, &Nested];
@@ -59,32 +61,44 @@ impl Conventions for Gcp {
         PROTOCOLS
     }
 
-    fn access_of_post(&self, call: &Call<'_>) -> Access {
+    fn access_of_post(&self, call: &Call<'_>, settings: &Settings) -> Access {
         let is_on = |kind| call.resource_path().has_type(kind);
-        match url::verb(call) {
-            _ if url::only_reads(call) => Access::Query,
+        let route = Route::of(call, settings);
+        match route.verb() {
+            _ if url::only_reads(&route) => Access::Query,
             Some("destroy") if is_on("*versions") => Access::Delete,
             Some("remove") if is_on("projects/*apps") => Access::Delete,
             _ => Access::Write,
         }
     }
 
-    fn idempotence(&self, call: &Call<'_>) -> Idempotence {
-        match Idempotence::of_method(call.method) {
-            _ if url::switches_a_service(call) => Idempotence::Safe,
-            Idempotence::Unsafe if url::has_request_id(call) => {
-                Idempotence::Keyed(match url::is_api(call, "bigquery") {
-                    true => BIGQUERY_KEY_LIFE,
-                    false => KEY_LIFE,
-                })
-            }
-            by_method => by_method,
+    fn idempotence(&self, cx: &Context<'_>) -> Idempotence {
+        if cx.call.method.is_idempotent() || url::switches_a_service(&cx.route()) {
+            return Idempotence::Safe;
         }
+        let key = writes::key(cx).filter(|it| it.is_own_valid);
+        key.map_or(Idempotence::Unsafe, |it| Idempotence::Keyed(it.life))
+    }
+
+    fn idempotency_key(&self, cx: &Context<'_>) -> Option<IdempotencyKey> {
+        writes::key(cx)
+    }
+
+    fn new_resource(&self, cx: &Context<'_>) -> Option<NewResource> {
+        writes::new_resource(cx)
+    }
+
+    fn creation_time(&self, resource: &Value) -> Option<SystemTime> {
+        time_in(resource, &writes::CREATION_TIMES)
+    }
+
+    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
+        writes::written_fields(cx)
     }
 
     fn start(&self, cx: &Context<'_>, first: &Response) -> Start {
         // A read that returns an operation does not wait for it, nor fail because of it.
-        if cx.access == Access::Read || url::reads_an_operation(&cx.call) {
+        if cx.access == Access::Read || url::reads_an_operation(cx) {
             return Start::Ended(End::AS_IT_IS);
         }
         recognise(PROTOCOLS, cx, first)
@@ -102,7 +116,16 @@ impl Conventions for Gcp {
     fn resource(&self, cx: &Context<'_>) -> Link {
         // Without it, a version of an object would read as the live one.
         let generation = cx.call.pairs().find(|it| it.starts_with("generation="));
-        url::link(cx, url::without_verb(&cx.call), generation)
+        // A verb is an action on the resource, unless a read has it too, as in `:iapSettings`.
+        let route = cx.route();
+        let is_action = cx.call.method == Method::POST
+            || (route.verb().is_some() && route.facts().has("opaque"));
+        let path = if is_action {
+            route.resource()
+        } else {
+            cx.call.url.path()
+        };
+        url::link(cx, path, generation)
     }
 
     fn resource_of_post(&self, cx: &Context<'_>, response: &Response) -> Option<Link> {
@@ -130,14 +153,11 @@ impl Conventions for Gcp {
     }
 
     fn write_scopes(&self, call: &Call<'_>) -> WriteScopes {
-        WriteScopes {
-            parent: scopes::parent(call),
-            kind: Some(scopes::kind(call)),
-        }
+        scopes::of_write(call)
     }
 
-    fn editing(&self, write: &Call<'_>) -> Result<Editing, &'static str> {
-        editing::editing(write)
+    fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
+        editing::editing(cx)
     }
 
     fn retention(&self, path: ResourcePath<'_>) -> Option<&'static Retention> {
@@ -155,5 +175,6 @@ fn hides_absence(error: &CloudError) -> bool {
 
 /// Whether a POST whose operation fails leaves nothing behind.
 pub(super) fn leaves_nothing_behind(call: &Call<'_>) -> bool {
-    url::is_api(call, "compute") || url::switches_a_service(call)
+    let route = Route::parse(call.method, call.host(), call.url.path());
+    route.service == "compute" || url::switches_a_service(&route)
 }

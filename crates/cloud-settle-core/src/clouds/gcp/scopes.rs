@@ -2,49 +2,40 @@
 
 use http::Method;
 
+use crate::catalogue::Route;
 use crate::http::Call;
-use crate::model::Scope;
-use crate::protocols::gcp::url::{CONTAINERS, cut_verb, is_version, verb};
+use crate::model::{Scope, WriteScopes};
 
-const PLACES: [&str; 3] = ["locations", "regions", "zones"];
-
-/// The path's collections, each with its id if it has one.
-fn pairs<'a>(call: &Call<'a>) -> impl Iterator<Item = (&'a str, Option<&'a str>)> + use<'a> {
-    let mut rest = call.segments().skip_while(|it| !is_version(it)).skip(1);
-    std::iter::from_fn(move || {
-        // Compute's `global` stands alone.
-        let collection = rest.find(|it| *it != "global")?;
-        Some((cut_verb(collection), rest.next().map(cut_verb)))
-    })
-}
-
-/// The top-level resource, such as a cluster or a database instance. `zones` and `locations` are
-/// two spellings of one place.
-pub(super) fn parent(call: &Call<'_>) -> Option<Scope> {
-    let mut parts = vec![call.host()];
-    for (collection, id) in pairs(call) {
-        parts.push(id?);
-        if !CONTAINERS.contains(&collection) && !PLACES.contains(&collection) {
-            parts.push(collection);
-            return Some(Scope::of(parts));
+pub(super) fn of_write(call: &Call<'_>) -> WriteScopes {
+    let route = Route::parse(call.method, call.host(), call.url.path());
+    // Only the ids of places count, since `zones` and `locations` are two spellings of one.
+    let parent = route.parent().map(|pairs| {
+        let (mut parts, mut kind) = (vec![call.host()], "");
+        for (collection, id) in pairs {
+            parts.push(id);
+            kind = collection;
         }
+        Scope::of(parts.into_iter().chain([kind]))
+    });
+    let collections = route.pairs().map(|(collection, _)| collection);
+    let rest = [
+        call.host(),
+        call.method.as_str(),
+        route.verb().unwrap_or(""),
+    ];
+    WriteScopes {
+        parent,
+        kind: Some(Scope::of(collections.chain(rest))),
     }
-    None
-}
-
-pub(super) fn kind(call: &Call<'_>) -> Scope {
-    let collections = pairs(call).map(|(collection, _)| collection);
-    let rest = [call.host(), call.method.as_str(), verb(call).unwrap_or("")];
-    Scope::of(collections.chain(rest))
 }
 
 /// Quotas are counted for each API, project and region, and separately for reads and writes.
 pub(super) fn service(call: &Call<'_>, method: &Method) -> Scope {
-    let mut rest = call.segments().skip_while(|it| *it != "projects");
+    // Read as a POST's, a colon needs no look in the catalogue.
+    let route = Route::parse(&Method::POST, call.host(), call.url.path());
     let kind = if method.is_safe() { "r" } else { "w" };
-    let project = rest.nth(1).unwrap_or_default();
-    let place = rest.skip_while(|it| !PLACES.contains(it)).nth(1);
-    Scope::of([call.host(), project, place.map_or("", region), kind])
+    let project = route.id_in("projects").unwrap_or_default();
+    Scope::of([call.host(), project, route.place().map_or("", region), kind])
 }
 
 /// A zone is its region and a letter, as in `us-east1-b`.

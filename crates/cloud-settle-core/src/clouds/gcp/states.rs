@@ -1,10 +1,8 @@
 //! Google's fields and words for the state of a resource.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 use serde_json::Value;
 
+use crate::catalogue;
 use crate::http::ResourcePath;
 use crate::model::{Meaning, StateField};
 use crate::readiness::TypeInfo;
@@ -33,48 +31,28 @@ const MACHINES: [&str; 14] = [
     "streams", "queues", "connectors", "servers", "services", "machines",
 ];
 
-/// A line of `data/states.txt`: a type's state field, and its words.
+/// A row of the catalogue: a type's state field, and its words.
 struct Enum {
-    api: &'static str,
     field: &'static str,
     words: &'static str,
 }
 
-/// By collection. `scripts/gcp_states.py` makes the file from Google's API descriptions.
-static ENUMS: LazyLock<HashMap<&str, Vec<Enum>>> = LazyLock::new(|| {
-    let mut enums = HashMap::<_, Vec<_>>::new();
-    for line in include_str!("data/states.txt")
-        .lines()
-        .filter(|it| !it.starts_with('#'))
-    {
-        if let [api, collection, field, words] = line.splitn(4, ' ').collect::<Vec<_>>()[..] {
-            enums
-                .entry(collection)
-                .or_default()
-                .push(Enum { api, field, words });
-        }
-    }
-    enums
-});
-
 pub(super) fn describe(path: ResourcePath<'_>, resource: &Value) -> TypeInfo {
     let collection = path.collection();
     // The API's name is a label of the host, or on a shared host the first segment of the path.
-    let names = || {
-        path.host
-            .split(['.', '-'])
-            .chain(path.segments_back().last())
-    };
-    let candidates = ENUMS.get(collection).into_iter().flatten();
-    let mut candidates = candidates.filter(|it| names().any(|name| name == it.api));
-    let has_field = |it: &&Enum| {
+    let names = (path.host.split(['.', '-'])).chain(path.segments_back().last());
+    let rows = names.flat_map(catalogue::states);
+    let mut candidates = rows
+        .filter(|it| it[0] == collection)
+        .map(|[_, field, words]| Enum { field, words });
+    let has_field = |it: &Enum| {
         resource
             .get(it.field.split('.').next().unwrap_or_default())
             .is_some()
     };
     let mut info = candidates
         .find(has_field)
-        .map_or_else(|| guess(collection), Enum::describe);
+        .map_or_else(|| guess(collection), |it| it.describe());
     info.fields.extend(FIELDS);
     // A streaming Dataflow job never ends by itself.
     info.is_running_unfinished &= resource["type"] != "JOB_TYPE_STREAMING";

@@ -9,8 +9,7 @@ use http::{HeaderName, StatusCode};
 
 pub(super) use self::rules::{first, last};
 use super::{Conventions, Idempotence, azure};
-use crate::http::Call;
-use crate::protocols::{Protocol, Tables, location::Location};
+use crate::protocols::{Context, Protocol, Tables, location::Location};
 use crate::readiness::TypeInfo;
 
 static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-request-id")];
@@ -41,7 +40,8 @@ impl Conventions for Plain {
         &[&Location]
     }
 
-    fn idempotence(&self, call: &Call<'_>) -> Idempotence {
+    fn idempotence(&self, cx: &Context<'_>) -> Idempotence {
+        let call = &cx.call;
         let has_key = call.has_header("idempotency-key") || azure::is_repeatable(call);
         match Idempotence::of_method(call.method) {
             Idempotence::Unsafe if has_key => Idempotence::Keyed(times::HEADER_KEY_LIFE),

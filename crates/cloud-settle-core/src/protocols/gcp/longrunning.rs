@@ -50,7 +50,10 @@ fn is_operation(cx: &Context<'_>, body: &Value) -> bool {
     // Some APIs name operations otherwise, as in `batches/x`, or with a bare number. Their
     // `metadata` is typed, or shows a state, and a resource's does neither.
     let has_metadata = !metadata_type.is_empty() || body["metadata"]["state"].is_string();
-    let is_long = url::verb(&cx.call).is_some_and(|it| it.to_lowercase().contains("longrunning"));
+    let is_long = cx
+        .route()
+        .verb()
+        .is_some_and(|it| it.to_lowercase().contains("longrunning"));
     has_done || is_named || (!name.is_empty() && (has_metadata || is_long))
 }
 
@@ -61,7 +64,7 @@ fn link(cx: &Context<'_>, body: &Value) -> Result<Link, ProtocolError> {
     let name = url::relative(json::text(body, "name").unwrap_or_default())?;
     let prefix = url::prefix(&cx.call, name)?;
     let in_bucket = name.split_once("/buckets/").map(|(_, rest)| rest);
-    let path = match (url::service(&cx.call), in_bucket) {
+    let path = match (cx.route().service, in_bucket) {
         (_, Some(rest)) if prefix.starts_with("/storage/") => format!("{prefix}/b/{rest}"),
         ("cloudresourcemanager", _) if prefix.starts_with("/v2") => format!("/v1/{name}"),
         _ if !name.contains('/') => format!("{prefix}/operations/{name}"),

@@ -72,9 +72,9 @@ fn failed(cx: &Context<'_>, response: &Response, status: Status) -> Reading {
     // A failed create leaves a broken resource behind, except on Compute, and a second one would
     // hide the cause behind a 409.
     let is_compute = response.json()["kind"] == "compute#operation";
-    let leaves_nothing = is_compute || !cx.call.is_action() || url::switches_a_service(&cx.call);
+    let leaves_nothing = is_compute || !cx.call.is_action() || url::switches_a_service(&cx.route());
     // The same key gives the same operation.
-    let resend = if leaves_nothing && !url::has_request_id(&cx.call) {
+    let resend = if leaves_nothing && !url::has_request_id(cx) {
         Resend::Allowed
     } else {
         Resend::Never
@@ -84,7 +84,7 @@ fn failed(cx: &Context<'_>, response: &Response, status: Status) -> Reading {
 
 /// The result of an operation that holds none: the resource after an update, else the operation.
 fn updated_resource(cx: &Context<'_>) -> Reading {
-    let is_update = cx.call.is_upsert() && url::verb(&cx.call).is_none();
+    let is_update = cx.call.is_upsert() && cx.route().verb().is_none();
     Reading::Ended(End::Done(if is_update {
         FinalResult::Resource(url::link(cx, cx.call.url.path(), None))
     } else {

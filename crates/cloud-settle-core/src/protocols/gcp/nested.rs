@@ -54,7 +54,7 @@ impl Protocol for Nested {
 }
 
 fn sql_operation(cx: &Context<'_>, body: &Value) -> Option<Link> {
-    let id = json::text(body, "operationId").filter(|_| url::service(&cx.call) == "sqladmin")?;
+    let id = json::text(body, "operationId").filter(|_| cx.route().service == "sqladmin")?;
     let (project, _) = cx.call.url.path().split_once("/instances/")?;
     let path = format!("{project}/operations/{}", url::relative(id).ok()?);
     Some(url::link(cx, &path, None))

@@ -1,96 +1,60 @@
-//! The anatomy of a Google API's URL: `{prefix}/{version}/{collection}/{id}…[:verb]`.
+//! What a Google API's URL says of its call, and links to others in the same API.
 
 use http::Method;
 use url::Url;
 
-use crate::http::{Call, Link, ProtocolError, has_dot_segment, text};
+use crate::catalogue::{Route, is_version};
+use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text};
 use crate::protocols::Context;
 
 const MAX_NAME: usize = 4096;
-pub(crate) const CONTAINERS: [&str; 3] = ["projects", "folders", "organizations"];
-
-/// `v1`, `v1beta1`, `v2alpha`, and Compute's bare `alpha` and `beta`.
-pub(crate) fn is_version(segment: &str) -> bool {
-    match cut_verb(segment).as_bytes() {
-        b"alpha" | b"beta" => true,
-        [b'v', digit, rest @ ..] => {
-            digit.is_ascii_digit() && rest.iter().all(u8::is_ascii_alphanumeric)
-        }
-        _ => false,
-    }
-}
 
 pub(crate) fn cut_verb(segment: &str) -> &str {
     segment.split(':').next().unwrap_or_default()
 }
 
-/// The API, as the host's first word names it.
-pub(crate) fn service<'a>(call: &Call<'a>) -> &'a str {
-    call.host().split(['.', '-']).next().unwrap_or_default()
-}
-
-/// Whether the call is to this API, on its own host or under its own prefix on a shared one.
-pub(crate) fn is_api(call: &Call<'_>, name: &str) -> bool {
-    service(call) == name || call.segments().next() == Some(name)
-}
-
 /// Whether the call turns an API on or off for a project, which can be done twice without harm.
-pub(crate) fn switches_a_service(call: &Call<'_>) -> bool {
-    is_api(call, "serviceusage") && matches!(verb(call), Some("enable" | "disable" | "batchEnable"))
-}
-
-/// A custom method's name. Only a POST has one for sure: elsewhere a colon may be part of an id.
-pub(crate) fn verb<'a>(call: &Call<'a>) -> Option<&'a str> {
-    let (_, verb) = call.segments().next_back()?.rsplit_once(':')?;
-    let is_word = verb.bytes().all(|it| it.is_ascii_alphanumeric());
-    (is_word && !call.is_delete() && !call.is_read()).then_some(verb)
-}
-
-pub(crate) fn without_verb<'a>(call: &Call<'a>) -> &'a str {
-    let path = call.url.path();
-    let cut = verb(call).and_then(|verb| path.strip_suffix(verb)?.strip_suffix(':'));
-    cut.unwrap_or(path)
-}
-
-/// The verb, or in Compute's style the last segment.
-fn action<'a>(call: &Call<'a>) -> &'a str {
-    (verb(call).or(call.segments().next_back())).unwrap_or_default()
+pub(crate) fn switches_a_service(route: &Route<'_>) -> bool {
+    route.service == "serviceusage"
+        && matches!(route.verb(), Some("enable" | "disable" | "batchEnable"))
 }
 
 /// Whether this POST reads an operation.
-pub(crate) fn reads_an_operation(call: &Call<'_>) -> bool {
-    let is_on_one = call.segments().nth_back(2) == Some("operations") || verb(call).is_some();
-    call.method == Method::POST
-        && is_on_one
-        && matches!(action(call), "wait" | "fetchPredictOperation")
+pub(crate) fn reads_an_operation(cx: &Context<'_>) -> bool {
+    cx.call.method == Method::POST && {
+        let route = cx.route();
+        let is_on_one =
+            route.segments().nth_back(2) == Some("operations") || route.verb().is_some();
+        is_on_one && matches!(route.action(), "wait" | "fetchPredictOperation")
+    }
 }
 
-/// Whether this POST changes nothing, by the first word of its action.
-pub(crate) fn only_reads(call: &Call<'_>) -> bool {
-    let words: Vec<_> = text::words(action(call)).collect();
+/// Whether a POST changes nothing. If its method is not known, the first word of its action tells.
+pub(crate) fn only_reads(route: &Route<'_>) -> bool {
+    let facts = route.facts();
+    if facts.is_known() {
+        return facts.has("reads");
+    }
+    let words: Vec<_> = text::words(route.action()).collect();
     // Without a colon the last segment may be a collection, except in Compute's camel-case actions.
-    let is_action = verb(call).is_some()
-        || (words.len() > 1
-            && (call.url.path().contains("/compute/") || action(call).contains("Iam")));
-    let reads = match words[..] {
+    let is_action = route.verb().is_some()
+        || (words.len() > 1 && (route.service == "compute" || words.contains(&"Iam")));
+    match words[..] {
+        ["wait"] => is_action || route.segments().nth_back(2) == Some("operations"),
         ["check", "In" | "Out", ..] | [_, "Or" | "And", ..] => false,
-        ["get" | "list" | "check" | "search" | "lookup", ..] | ["batch", "Get", ..] => true,
-        ["test", "Iam", "Permissions"] => true,
+        ["get" | "list" | "check" | "search" | "lookup", ..]
+        | ["batch", "Get", ..]
+        | ["test", "Iam", "Permissions"]
+        | ["fetch", "Predict", "Operation"] => is_action,
         _ => false,
-    };
-    reads_an_operation(call) || (call.method == Method::POST && is_action && reads)
+    }
 }
 
-/// Whether the call's URL, without any verb, ends at a collection rather than at a resource.
-pub(crate) fn is_collection(call: &Call<'_>) -> bool {
-    let rest = call.segments().skip_while(|it| !is_version(it)).skip(1);
-    let is_odd = rest
-        .filter(|it| *it != "global" || call.url.path().contains("/locations/global/"))
-        .count()
-        % 2
-        == 1;
+/// Whether the URL, without any verb, ends at a collection rather than at a resource.
+pub(crate) fn is_collection(route: &Route<'_>) -> bool {
+    let is_odd = route.pairs().last().is_some_and(|(_, id)| id.is_none());
     // An action in Compute's style is a verb, and a collection is a plural.
-    is_odd && (verb(call).is_some() || is_plural(action(call)))
+    is_odd && (route.verb().is_some() || is_plural(route.action()))
 }
 
 fn is_plural(segment: &str) -> bool {
@@ -103,9 +67,28 @@ fn is_plural(segment: &str) -> bool {
             .is_some_and(|it| verbs.contains(&it))
 }
 
-/// The resource that an action is on.
-pub(crate) fn acted_on(cx: &Context<'_>) -> Option<Link> {
-    verb(&cx.call).map(|_| link(cx, without_verb(&cx.call), None))
+/// The `wait` method of an operation, which is a POST that answers when the operation has ended.
+#[derive(Clone, Debug)]
+#[allow(dead_code)]
+pub(crate) struct WaitMethod {
+    pub(crate) link: Link,
+    /// Where it takes a time limit such as `30s`. Compute's takes none, and waits up to 2 minutes.
+    pub(crate) timeout: Option<Place>,
+}
+
+/// The `wait` of the operation at a link, if its API documents one.
+#[allow(dead_code)]
+pub(crate) fn wait_method(cx: &Context<'_>, operation: &Link) -> Option<WaitMethod> {
+    let path = operation.resource_path(&cx.call).path;
+    ["/wait", ":wait"].into_iter().find_map(|suffix| {
+        let path = format!("{path}{suffix}");
+        let route = cx.route().to(&Method::POST, &path);
+        let facts = route.facts();
+        (operation.is_local() && facts.has("reads")).then(|| WaitMethod {
+            link: link(cx, &path, None),
+            timeout: facts.get("timeout").map(Place::parse),
+        })
+    })
 }
 
 /// Whether the response is the user's own data, whatever it looks like.
@@ -165,15 +148,15 @@ fn is_plain_path(path: &str) -> bool {
 /// The call's path through its version, and whatever else precedes every resource name.
 pub(crate) fn prefix(call: &Call<'_>, name: &str) -> Result<String, ProtocolError> {
     let segments: Vec<_> = call.segments().skip_while(|it| *it == "upload").collect();
-    let version = segments.iter().position(|it| is_version(it));
+    let version = segments.iter().position(|it| is_version(cut_verb(it)));
     let version = version.ok_or(ProtocolError::UnusableUrl)?;
     // Pub/Sub Lite's names follow `/v1/admin/`.
     let root = name.split('/').next();
     let is_longer = segments.get(version + 2).copied() == root
         && segments
             .get(version + 1)
-            .is_some_and(|it| !CONTAINERS.contains(it))
-        && root.is_some_and(|root| CONTAINERS.contains(&root));
+            .is_some_and(|it| !Route::CONTAINERS.contains(it))
+        && root.is_some_and(|root| Route::CONTAINERS.contains(&root));
     let parts = segments.iter().take(version + 1 + usize::from(is_longer));
     Ok(parts.flat_map(|it| ["/", cut_verb(it)]).collect())
 }
@@ -184,23 +167,13 @@ pub(crate) fn by_name(cx: &Context<'_>, name: &str) -> Result<Link, ProtocolErro
     Ok(link(cx, &path, None))
 }
 
-/// Whether the caller has given the request a key by which the API knows a repeat.
-pub(crate) fn has_request_id(call: &Call<'_>) -> bool {
-    // These have no such parameter, so one that is there protects nothing.
-    if matches!(service(call), "container" | "sqladmin") || call.segments().next() == Some("sql") {
-        return false;
-    }
-    // A UUID other than zero. An API may ignore anything else.
-    let is_key = |id: &str| {
-        let digits = || id.bytes().filter(|it| *it != b'-');
-        digits().count() == 32
-            && digits().all(|it| it.is_ascii_hexdigit())
-            && digits().any(|it| it != b'0')
+/// Whether the request has a `requestId`, by which the API may know a repeat.
+pub(crate) fn has_request_id(cx: &Context<'_>) -> bool {
+    let facts = cx.route().facts();
+    let place = match facts.get("key") {
+        None if facts.is_known() => return false,
+        None | Some("") => "?requestId",
+        Some(place) => place,
     };
-    let names = ["requestId", "request_id"];
-    let mut in_query = names.iter().filter_map(|name| call.parameter(name));
-    in_query.any(is_key) || {
-        let body = call.json().unwrap_or_default();
-        names.iter().any(|it| body[it].as_str().is_some_and(is_key))
-    }
+    Place::parse(place).get(&cx.call).is_some()
 }

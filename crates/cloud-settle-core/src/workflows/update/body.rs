@@ -3,130 +3,48 @@
 use serde_json::{Map, Value, json};
 
 use super::fields::{self, are_objects, changed};
-use super::policy;
+use super::{mask, policy};
 use crate::call::Failure;
-use crate::clouds::editing::{Body, Mask, Setter};
-use crate::workflows::Request;
+use crate::clouds::editing::{Body, Setter};
 use crate::workflows::target::usage;
 
-/// The names under which a caller may have put a mask in the URL.
-const MASK_PARAMETERS: [&str; 3] = ["updateMask", "update_mask", "updateMask.fieldPaths"];
-
-/// The body for an edit. A mask that belongs in the URL is added to `request`.
-pub(super) fn of(
-    shape: Body,
-    before: &Value,
-    after: &Value,
-    request: &mut Request,
-) -> Result<Value, Box<Failure>> {
-    let own_mask = own_mask(request);
-    let mask: Vec<_> = own_mask.iter().flatten().map(String::as_str).collect();
-    if !mask.is_empty() && !is_within(&mask, "", before, after) {
-        return Err(usage(
-            "the edit changes a field that the URL's `updateMask` leaves out",
-        ));
-    }
+/// What a write sends of the resource.
+pub(super) fn of(shape: Body, before: &Value, after: &Value) -> Result<Value, Box<Failure>> {
     Ok(match shape {
         Body::Whole => after.clone(),
-        Body::MergePatch(always) => {
+        Body::MergePatch => {
             let mut patch = merge_patch(before, after);
-            for name in always.iter().filter(|it| !after[it].is_null()) {
-                fields::set(&mut patch, name, after[name].clone());
+            // Compute takes labels only with their own fingerprint.
+            if let (Some(_), Some(guard)) = (patch.get("labels"), before.get("labelFingerprint")) {
+                fields::set(&mut patch, "labelFingerprint", guard.clone());
             }
             patch
         }
-        Body::ChangedFields => changed_fields(before, after),
-        Body::Masked(Mask::Beside {
-            resource,
-            mask: field,
-        }) => {
-            MASK_PARAMETERS
-                .iter()
-                .for_each(|it| request.remove_parameter(it));
-            let mask = if mask.is_empty() {
-                changed(before, after).collect()
-            } else {
-                mask
-            };
-            json!({resource: after, field: mask.join(",")})
-        }
-        Body::Masked(_) if own_mask.is_some() => {
-            // An empty mask says that the API takes none.
-            if mask.is_empty() {
-                MASK_PARAMETERS
-                    .iter()
-                    .for_each(|it| request.remove_parameter(it));
+        Body::ChangedFields => changed_fields(before, after).into(),
+        Body::ChangedProperties => {
+            let mut fields = changed_fields(before, after);
+            if let Some(Value::Object(properties)) = fields.remove("properties") {
+                fields.extend(properties);
             }
-            after.clone()
-        }
-        // Only a schema tells a message, whose fields a mask can name, from a map. So the mask
-        // names top-level fields.
-        Body::Masked(Mask::Parameter(name)) => {
-            request.set_parameter(name, &changed(before, after).collect::<Vec<_>>().join(","));
-            after.clone()
-        }
-        Body::Masked(Mask::Repeated(name)) => {
-            if !is_within(&["fields"], "", before, after) {
-                return Err(usage("the edit changes more than the document's `fields`"));
-            }
-            for field in changed(&before["fields"], &after["fields"]) {
-                let quoted = format!("`{}`", field.replace('\\', r"\\").replace('`', r"\`"));
-                request.url.query_pairs_mut().append_pair(name, &quoted);
-            }
-            after.clone()
+            fields.into()
         }
         Body::Setter(setter) => {
-            if !is_within(&[setter.field], "", before, after) {
+            if !mask::is_within(&[setter.field], "", before, after) {
                 return Err(usage(
                     "the edit changes a field that this action does not set",
                 ));
             }
             let value = fields::get(after, setter.field).cloned();
-            json!({
-                last_name(setter.field): value.unwrap_or_else(|| empty(setter)),
-                last_name(setter.guard): fields::get(after, setter.guard),
-            })
+            let name = setter.field.rsplit('.').next().unwrap_or_default();
+            json!({name: value.unwrap_or_else(|| empty(setter))})
         }
-        Body::Policy { is_wrapped } => policy::body(before, after, is_wrapped),
+        Body::Policy => policy::body(before, after),
     })
 }
 
 /// The value of a setter's field when the resource has none.
 pub(super) fn empty(setter: &Setter) -> Value {
     if setter.is_list { json!([]) } else { json!({}) }
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
-}
-
-/// The paths in the caller's own mask, if the URL has one.
-fn own_mask(request: &Request) -> Option<Vec<String>> {
-    let mut masks = (request.url.query_pairs())
-        .filter(|(name, _)| MASK_PARAMETERS.contains(&&**name))
-        .peekable();
-    masks.peek()?;
-    let paths =
-        masks.flat_map(|(_, it)| Vec::from_iter(it.split(',').map(|it| it.trim().to_owned())));
-    Some(paths.filter(|it| !it.is_empty()).collect())
-}
-
-/// Whether every change at or below `path` is one that `mask` names.
-fn is_within(mask: &[&str], path: &str, before: &Value, after: &Value) -> bool {
-    // A mask may spell a field in snake case.
-    let fold = |path: &str| path.replace(['_', '`'], "").to_lowercase();
-    let is_named = mask.iter().any(|it| *it == "*" || fold(it) == fold(path));
-    let has_fields = are_objects(before, after) || are_objects(after, before);
-    is_named
-        || (has_fields
-            && changed(before, after).all(|name| {
-                let path = if path.is_empty() {
-                    name.to_owned()
-                } else {
-                    format!("{path}.{name}")
-                };
-                is_within(mask, &path, &before[name], &after[name])
-            }))
 }
 
 fn merge_patch(before: &Value, after: &Value) -> Value {
@@ -140,11 +58,11 @@ fn merge_patch(before: &Value, after: &Value) -> Value {
         .into()
 }
 
-fn changed_fields(before: &Value, after: &Value) -> Value {
+fn changed_fields(before: &Value, after: &Value) -> Map<String, Value> {
     let field = |name: &str| {
         let (before, after) = (&before[name], &after[name]);
         let value = match name {
-            "properties" if are_objects(before, after) => changed_fields(before, after),
+            "properties" if are_objects(before, after) => changed_fields(before, after).into(),
             // A PATCH replaces all of the tags, and leaves them alone if they are null.
             "tags" if before.is_object() && after.is_null() => json!({}),
             "tags" => after.clone(),
@@ -152,10 +70,7 @@ fn changed_fields(before: &Value, after: &Value) -> Value {
         };
         (name.to_owned(), value)
     };
-    changed(before, after)
-        .map(field)
-        .collect::<Map<_, _>>()
-        .into()
+    changed(before, after).map(field).collect()
 }
 
 /// `after`, with a null for each field that it has lost. That means the same to a service that

@@ -7,8 +7,10 @@
 mod body;
 mod evidence;
 mod fields;
+mod mask;
 mod merge;
 mod policy;
+mod secrets;
 mod unsettled;
 mod write;
 
@@ -54,7 +56,7 @@ impl Update {
     pub fn new(target: &Target<'_>) -> Result<Self, Box<Failure>> {
         write::check(target.request)?;
         Ok(Self {
-            editing: target.conventions.editing(target.call()).map_err(usage)?,
+            editing: target.conventions.editing(&target.cx).map_err(usage)?,
             last: None,
             unsettled: Unsettled::default(),
             stale_at: None,
@@ -68,14 +70,7 @@ impl Update {
 
     /// The request that reads the resource.
     pub fn read(&self, target: &Target<'_>) -> Request {
-        let (read, mut url) = (&self.editing.read, target.request.url.clone());
-        url.set_path(&read.path);
-        let mut request = Request::beside(target.call(), read.method.clone(), url);
-        request.set_query(&read.query);
-        if let Some(body) = &read.body {
-            request.set_json(body);
-        }
-        request
+        self.editing.read.request(target.call())
     }
 
     /// Changes to another way of reading, if the server lacks this one. Says whether it did.
@@ -94,7 +89,7 @@ impl Update {
             return Err(protocol("the resource is not a JSON object"));
         }
         match self.editing.body {
-            Body::Policy { .. } => policy::prepare(&mut json)?,
+            Body::Policy => policy::prepare(&mut json)?,
             Body::Setter(setter) if fields::get(&json, setter.field).is_none() => {
                 fields::set(&mut json, setter.field, body::empty(setter));
             }
@@ -158,7 +153,14 @@ impl Update {
             }
         };
         let is_first = self.last.is_none();
-        let request = write::build(target, shape, &before, &after, version.as_ref(), is_first)?;
+        let request = write::build(
+            target,
+            &self.editing,
+            &before,
+            &after,
+            version.as_ref(),
+            is_first,
+        )?;
         self.last = Some(Edit {
             before,
             after,
@@ -184,7 +186,7 @@ impl Update {
         self.unsettled.record(target, edit, failure);
         match is_stale {
             // A condition of the caller's own would fail again.
-            true if write::has_own_condition(target.request) => Verdict::Fail,
+            true if write::has_own_condition(target.request, &self.editing) => Verdict::Fail,
             true => Verdict::PATIENT,
             false => failure.verdict().1,
         }
@@ -215,7 +217,7 @@ impl Update {
         if !after.is_object() {
             return Err(usage("the edited resource is not a JSON object"));
         }
-        for field in self.editing.guards.iter().filter_map(write::field) {
+        for field in self.editing.guards.iter().filter_map(|it| it.field) {
             if let Some(value) = fields::get(before, field)
                 && fields::get(&after, field) != Some(value)
             {

@@ -44,7 +44,7 @@ pub(super) fn comparable(policy: &Value) -> Value {
     policy
 }
 
-pub(super) fn body(before: &Value, after: &Value, is_wrapped: bool) -> Value {
+pub(super) fn body(before: &Value, after: &Value) -> Value {
     let has_conditions = |policy| {
         items(policy, "bindings")
             .iter()
@@ -55,12 +55,10 @@ pub(super) fn body(before: &Value, after: &Value, is_wrapped: bool) -> Value {
     if has_conditions(before) || has_conditions(after) {
         fields::set(&mut policy, "version", 3.into());
     }
-    if !is_wrapped {
-        policy
-    } else if before["auditConfigs"] == after["auditConfigs"] {
-        json!({"policy": policy})
-    } else {
-        // The default mask leaves them out. Not every API takes a mask, so it is not always sent.
-        json!({"policy": policy, "updateMask": "bindings,etag,auditConfigs"})
-    }
+    policy
+}
+
+/// The default mask leaves out the audit configuration, so a change of that needs another.
+pub(super) fn mask(before: &Value, after: &Value) -> Option<&'static str> {
+    (before["auditConfigs"] != after["auditConfigs"]).then_some("bindings,etag,auditConfigs")
 }

@@ -95,7 +95,7 @@ impl Edit {
 /// A resource in a form in which two that mean the same are equal.
 pub(super) fn comparable(shape: Body, resource: &Value) -> Value {
     match shape {
-        Body::Policy { .. } => policy::comparable(resource),
+        Body::Policy => policy::comparable(resource),
         _ => resource.clone(),
     }
 }

@@ -1,14 +1,14 @@
 //! The request that writes an edit, with its guard.
 
-use http::header::{CONTENT_TYPE, IF_MATCH};
-use http::{HeaderValue, Method};
-use serde_json::Value;
+use http::HeaderValue;
+use http::header::{CONTENT_TYPE, IF_MATCH, IF_UNMODIFIED_SINCE};
+use serde_json::{Value, json};
 
-use super::{body, fields};
+use super::{body, fields, mask, policy, secrets};
 use crate::call::Failure;
-use crate::clouds::editing::{Body, Guard};
-use crate::http::json;
-use crate::model::Cloud;
+use crate::clouds::editing::{Body, Editing};
+use crate::clouds::writes::{Guard, Precondition};
+use crate::http::Place;
 use crate::workflows::target::{protocol, usage};
 use crate::workflows::{Document, Request, Target};
 
@@ -19,35 +19,19 @@ const KEY_HEADERS: [&str; 4] = [
     "repeatability-first-sent",
     "repeatability-request-id",
 ];
-const KEY_PARAMETERS: [&str; 2] = ["requestId", "request_id"];
-/// With these a PATCH would create a resource that has gone.
-const UPSERT_PARAMETERS: [&str; 2] = ["allowMissing", "allow_missing"];
+const UNUSABLE: &str = "the resource's etag cannot be sent in a header";
+const WITHHELD: &str = "the write would replace a secret whose value the read withholds, so the \
+                        edit must set that value";
 
-/// The version that a read showed, and the guard that sends it back.
+/// The version that a read showed.
 #[derive(Clone, PartialEq)]
-pub(super) struct Version(Guard, String);
+pub(super) struct Version(Precondition);
 
 impl Version {
     pub(super) fn of(read: &Document, guards: &[Guard]) -> Result<Option<Self>, Box<Failure>> {
-        let header = read.etag.as_ref().map(HeaderValue::to_str).transpose();
-        let header = header.map_err(|_| protocol(UNUSABLE))?;
-        Ok(guards.iter().find_map(|guard| {
-            let value = match field(guard) {
-                Some(field) => json::scalar(fields::get(&read.json, field)?)?,
-                None => header?.to_owned(),
-            };
-            (!value.is_empty() && value != "*").then_some(Self(*guard, value))
-        }))
-    }
-}
-
-const UNUSABLE: &str = "the resource's etag cannot be sent in a header";
-
-/// The field in which a read shows the version, unless that is in a header.
-pub(super) fn field(guard: &Guard) -> Option<&'static str> {
-    match *guard {
-        Guard::Header => None,
-        Guard::IfMatch(field) | Guard::Field(field) | Guard::Parameter(field, _) => Some(field),
+        let etag = read.etag.as_ref().map(HeaderValue::to_str).transpose();
+        let etag = etag.map_err(|_| protocol(UNUSABLE))?;
+        Ok(Precondition::of(guards, &read.json, etag).map(Self))
     }
 }
 
@@ -66,54 +50,80 @@ pub(super) fn check(request: &Request) -> Result<(), Box<Failure>> {
 }
 
 /// Whether the caller has asked for the write to be made at one version only.
-pub(super) fn has_own_condition(request: &Request) -> bool {
-    request.headers.get(IF_MATCH).is_some_and(|it| it != "*")
+pub(super) fn has_own_condition(request: &Request, editing: &Editing) -> bool {
+    let others = [
+        Place::Header(IF_MATCH),
+        Place::Header(IF_UNMODIFIED_SINCE),
+        Place::Query("etag"),
+    ];
+    let mut places = editing.guards.iter().map(|it| &it.place).chain(&others);
+    places.any(|place| place.get(&request.call()).is_some_and(|it| it != "*"))
 }
 
 pub(super) fn build(
     target: &Target<'_>,
-    shape: Body,
+    editing: &Editing,
     before: &Value,
     after: &Value,
     version: Option<&Version>,
     is_first: bool,
 ) -> Result<Request, Box<Failure>> {
     let mut request = target.request.clone();
-    UPSERT_PARAMETERS
-        .iter()
-        .for_each(|it| request.remove_parameter(it));
-    if !is_first {
-        KEY_PARAMETERS
-            .iter()
-            .for_each(|it| request.remove_parameter(it));
-        KEY_HEADERS
-            .iter()
-            .for_each(|it| drop(request.headers.remove(*it)));
+    // With `allowMissing`, a PATCH would create a resource that has gone.
+    for name in ["allowMissing"].iter().chain(&editing.read_parameters) {
+        request.remove_parameter(name);
     }
-    let mut json = body::of(shape, before, after, &mut request)?;
-    let if_match = match version {
-        Some(Version(Guard::Header | Guard::IfMatch(_), etag)) => Some(&**etag),
-        Some(Version(Guard::Parameter(_, name), value)) => {
-            request.set_parameter(name, value);
-            None
-        }
-        // The other bodies have the field already.
-        Some(Version(Guard::Field(field), _)) => {
-            if let (Body::MergePatch(_) | Body::ChangedFields, Some(value)) =
-                (shape, fields::get(after, field))
-            {
-                fields::set(&mut json, field, value.clone());
+    if !is_first {
+        request.remove_parameter("requestId");
+        (KEY_HEADERS.iter()).for_each(|it| drop(request.headers.remove(*it)));
+    }
+    add_edit(editing, before, after, &mut request)?;
+    match version {
+        Some(Version(precondition)) => {
+            // Firestore takes one condition, and a time implies that the document exists.
+            if request.call().parameter("currentDocument.exists") == Some("true") {
+                request.remove_parameter("currentDocument.exists");
             }
-            None
+            request = (precondition.add(&request.call())).ok_or_else(|| protocol(UNUSABLE))?;
         }
-        // This asks only that the resource be there, so that the PUT does not create it anew.
-        None if request.method == Method::PUT && target.cloud() != Cloud::Gcp => Some("*"),
-        None => None,
-    };
-    if let Some(etag) = if_match.filter(|_| !has_own_condition(&request)) {
-        let etag = HeaderValue::from_str(etag).map_err(|_| protocol(UNUSABLE))?;
-        request.headers.insert(IF_MATCH, etag);
+        None if editing.must_exist => {
+            (request.headers.entry(IF_MATCH)).or_insert(HeaderValue::from_static("*"));
+        }
+        None => {}
+    }
+    Ok(request)
+}
+
+/// Gives the request its body and its mask.
+fn add_edit(
+    editing: &Editing,
+    before: &Value,
+    after: &Value,
+    request: &mut Request,
+) -> Result<(), Box<Failure>> {
+    let mut resource = body::of(editing.body, before, after)?;
+    request.set_json(&json!({}));
+    if let Body::Policy = editing.body {
+        if let (Some(mask), Some(paths)) = (&editing.mask, policy::mask(before, after)) {
+            mask.place.set(request, &paths.into());
+        }
+    } else if let Some(paths) = mask::add(editing.mask.as_ref(), before, after, request)? {
+        secrets::remove_outside(&paths, "", &mut resource);
+    }
+    if secrets::would_be_written(before, &resource) {
+        return Err(usage(WITHHELD));
+    }
+    // So far the body has at most the mask.
+    let mut json = request.call().json().unwrap_or_default();
+    match editing.wrapper {
+        Some(wrapper) => fields::set(&mut json, wrapper, resource),
+        None => json = resource,
+    }
+    for field in &editing.copied {
+        if let Some(value) = fields::get(after, field) {
+            fields::set(&mut json, field, value.clone());
+        }
     }
     request.set_json(&json);
-    Ok(request)
+    Ok(())
 }

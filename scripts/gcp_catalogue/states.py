@@ -1,44 +1,16 @@
-#!/usr/bin/env python3
-"""Writes the table of Google's resource states, from Google's own API descriptions.
+"""Each type's state field and its words. Only the proto files give the words' numbers."""
 
-    pip download --no-deps google-api-python-client && unzip google_api*.whl -d client
-    npm pack google-proto-files && tar -xzf google-proto-files-*.tgz
-    scripts/gcp_states.py client/googleapiclient/discovery_cache/documents package/google
-
-The discovery documents give each type's state field and its words. Only the proto files give the
-words' numbers.
-"""
-
-import argparse
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from documents import Api, Json
 
-TABLE = (
-    Path(__file__).resolve().parent.parent
-    / "crates/cloud-settle-core/src/clouds/gcp/data/states.txt"
-)
-HEADER = """\
-# Made by scripts/gcp_states.py from Google's discovery documents and proto files
-# (Apache-2.0, (c) Google LLC).
-# API, collection, state field, and the field's words, each with its number where that is certain.
-"""
-SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 USUAL_FIELDS = ["state", "lifecycleState", "status", "currentState", "terminalCondition"]
 NOT_THE_STATE = re.compile("last|latest|previous|desired|requested|target|initial|default")
 IS_UNDER_WAY = re.compile("ING$|IN_PROGRESS")
 HAS_ENDED = re.compile("FAIL|ERROR|SUCCE|COMPLETE|ACTIVE|READY|DONE")
-
-
-def methods(node: Json) -> Iterator[Json]:
-    yield from node.get("methods", {}).values()
-    for child in node.get("resources", {}).values():
-        yield from methods(child)
 
 
 def enums(schema: Json, schemas: Json) -> Iterator[tuple[str, list[str]]]:
@@ -101,47 +73,29 @@ def numbers(words: list[str], candidates: list[dict[str, int]]) -> dict[str, int
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("documents", type=Path)
-    parser.add_argument("protos", type=Path)
-    args = parser.parse_args()
-
-    protos = proto_enums(args.protos)
+def rows(apis: list[Api], protos_folder: Path) -> dict[str, list[str]]:
+    """For each service, the collection, the field and the words of each type."""
+    protos = proto_enums(protos_folder)
     # Each word's numbers in all the versions of an API, and in all its types of one name.
-    rows: dict[tuple[str, str, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for path in sorted(args.documents.glob("*.json")):
-        document = json.loads(path.read_text())
-        if SCOPE not in document.get("auth", {}).get("oauth2", {}).get("scopes", {}):
-            continue
-        api, schemas = re.split("[/.-]", document["rootUrl"])[2], document.get("schemas", {})
-        for method in methods(document):
-            found = state_field(schemas.get(method.get("response", {}).get("$ref"), {}), schemas)
-            segments = (method.get("flatPath") or method["path"]).split("/")
-            if found and method["httpMethod"] == "GET" and method["id"].endswith(".get"):
-                field, words = found
-                collection = [segment for segment in segments if "{" not in segment][-1:]
-                known = numbers(words, protos[api])
-                for word in (word for word in words if "UNSPECIFIED" not in word and collection):
-                    rows[api, collection[0], field][word] |= (
-                        {known[word]} if word in known else set()
-                    )
+    found: dict[tuple[str, str, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for api in apis:
+        schemas = api.raw.get("schemas", {})
+        for method in (it for it in api.methods if it.verb == "GET" and it.name == "get"):
+            state = state_field(schemas.get(method.gives, {}), schemas)
+            collections = [it for it in method.path.split("/") if it and "*" not in it]
+            if state and collections and collections[-1] != "operations":
+                field, words = state
+                known = numbers(words, protos[api.service])
+                for word in (it for it in words if "UNSPECIFIED" not in it):
+                    its = found[api.service, collections[-1], field][word]
+                    its.update([known[word]] if word in known else [])
 
-    lines = []
-    for key, row in sorted(rows.items()):
-        taken = [number for found_numbers in row.values() for number in found_numbers]
-        certain = {
-            word: min(its)
+    lines = defaultdict(list)
+    for (service, collection, field), row in sorted(found.items()):
+        taken = [number for its in row.values() for number in its]
+        cells = [
+            f"{word}={min(its)}" if len(its) == 1 and taken.count(min(its)) == 1 else word
             for word, its in row.items()
-            if len(its) == 1 and taken.count(min(its)) == 1
-        }
-        if key[1] != "operations":
-            cells = [f"{word}={certain[word]}" if word in certain else word for word in row]
-            lines.append(" ".join([*key, *cells]))
-    TABLE.write_text(HEADER + "\n".join(lines) + "\n")
-
-
-if __name__ == "__main__":
-    main()
+        ]
+        lines[service].append(" ".join([collection, field, *cells]))
+    return lines

@@ -1,18 +1,17 @@
-//! One request of a workflow.
+//! A request that the library builds or changes.
 
 use std::fmt;
 
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
-use serde_json::Value;
 use url::{Url, form_urlencoded};
 
-use crate::http::{Call, Payload};
+use super::{Call, Payload, text};
 
 /// A request that owns its parts.
 #[derive(Clone)]
-pub struct Request {
+pub struct OwnedRequest {
     /// Its method.
     pub method: Method,
     /// Its absolute URL.
@@ -23,9 +22,9 @@ pub struct Request {
     pub body: Bytes,
 }
 
-impl Request {
+impl OwnedRequest {
     /// A request without a body, with those of the call's headers that its polls would have.
-    pub(super) fn beside(call: &Call<'_>, method: Method, url: Url) -> Self {
+    pub(crate) fn beside(call: &Call<'_>, method: Method, url: Url) -> Self {
         let mut headers = call.poll_headers();
         // Some servers refuse a POST that does not state its length.
         if !method.is_safe() {
@@ -44,7 +43,7 @@ impl Request {
         Self::beside(&self.call(), Method::GET, self.url.clone())
     }
 
-    pub(super) fn call(&self) -> Call<'_> {
+    pub(crate) fn call(&self) -> Call<'_> {
         Call {
             method: &self.method,
             url: &self.url,
@@ -53,34 +52,36 @@ impl Request {
         }
     }
 
-    pub(super) fn set_json(&mut self, body: &Value) {
+    pub(crate) fn set_json(&mut self, body: &impl fmt::Display) {
         self.body = body.to_string().into();
         self.headers.remove(CONTENT_LENGTH);
         (self.headers.entry(CONTENT_TYPE)).or_insert(HeaderValue::from_static("application/json"));
     }
 
     /// Replaces the query by these pairs, which are encoded already.
-    pub(super) fn set_query(&mut self, pairs: &[String]) {
+    pub(crate) fn set_query(&mut self, pairs: &[String]) {
         let query = pairs.join("&");
         self.url
             .set_query(Some(&*query).filter(|it| !it.is_empty()));
     }
 
-    /// Removes a parameter, and leaves the others byte for byte.
-    pub(super) fn remove_parameter(&mut self, name: &str) {
-        let is_named = |pair: &str| form_urlencoded::parse(pair.as_bytes()).any(|it| it.0 == name);
+    /// Removes a parameter in either of its spellings, and leaves the others byte for byte.
+    pub(crate) fn remove_parameter(&mut self, name: &str) {
+        let is_named = |pair: &str| {
+            form_urlencoded::parse(pair.as_bytes()).any(|it| text::is_same_name(&it.0, name))
+        };
         let kept = self.call().pairs().filter(|pair| !is_named(pair));
         self.set_query(&kept.map(str::to_owned).collect::<Vec<_>>());
     }
 
-    pub(super) fn set_parameter(&mut self, name: &str, value: &str) {
+    pub(crate) fn set_parameter(&mut self, name: &str, value: &str) {
         self.remove_parameter(name);
         self.url.query_pairs_mut().append_pair(name, value);
     }
 }
 
 /// The method and URL, without the query.
-impl fmt::Debug for Request {
+impl fmt::Debug for OwnedRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.call().fmt(f)
     }

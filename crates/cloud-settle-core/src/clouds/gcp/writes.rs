@@ -1,0 +1,190 @@
+//! What the catalogue says of a write: its key, the resource that it makes, and its guards.
+
+use std::time::Duration;
+
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::catalogue::Facts;
+use crate::clouds::writes::{Guard, IdempotencyKey, NewResource, WrittenFields};
+use crate::http::{Link, Place, json};
+use crate::model::times;
+use crate::protocols::Context;
+use crate::protocols::gcp::url;
+
+/// What must be escaped in an id that is one segment of a path.
+const NOT_IN_ID: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'@');
+
+/// Where resources have the time at which they were made.
+pub(super) const CREATION_TIMES: [&str; 8] = [
+    "createTime",
+    "creationTimestamp",
+    "creationTime",
+    "timeCreated",
+    "createdAt",
+    "created_at",
+    "created",
+    "metadata.creationTimestamp",
+];
+
+/// The key that the method documents. A method that is not known is taken to have one only if the
+/// caller has put a UUID in its query, since Google refuses a parameter that a method lacks.
+pub(super) fn key(cx: &Context<'_>) -> Option<IdempotencyKey> {
+    let route = cx.route();
+    let facts = route.facts();
+    let place = match facts.get("key") {
+        None if facts.is_known() => return None,
+        None | Some("") => Place::Query("requestId"),
+        Some(_) if route.is_upload() => return None,
+        Some(place) => Place::parse(place),
+    };
+    let own = place.get(&cx.call);
+    let is_own_valid = (own.as_deref()).is_some_and(|it| facts.has("anyKey") || is_uuid(it));
+    let minutes = facts.get("minutes").and_then(|it| it.parse::<u64>().ok());
+    (facts.is_known() || is_own_valid).then(|| IdempotencyKey {
+        place,
+        life: minutes.map_or(times::REQUEST_ID_LIFE, |it| Duration::from_secs(it * 60)),
+        own,
+        is_own_valid,
+    })
+}
+
+/// A UUID other than zero, which the APIs do not accept.
+fn is_uuid(id: &str) -> bool {
+    let digits = || id.bytes().filter(|it| *it != b'-');
+    digits().count() == 32
+        && digits().all(|it| it.is_ascii_hexdigit())
+        && digits().any(|it| it != b'0')
+}
+
+pub(super) fn new_resource(cx: &Context<'_>) -> Option<NewResource> {
+    let route = cx.route();
+    let facts = route.facts();
+    if cx.call.method == Method::PUT {
+        let may_create = facts.has("create") || !facts.is_known();
+        return may_create.then(|| NewResource::Named(url::link(cx, route.resource(), None)));
+    }
+    let is_create = match facts.is_known() {
+        true => facts.has("create"),
+        false => route.verb().is_none() && url::is_collection(&route),
+    };
+    if cx.call.method != Method::POST || !is_create || route.is_upload() {
+        return None;
+    }
+    let body = cx.call.json().unwrap_or_default();
+    let find = |fact| facts.all(fact).find_map(|it| member(cx, it, &body));
+    let guess = || match facts.is_known() {
+        true => find("guess"),
+        false => usual_id(cx, &body),
+    };
+    let found = find("id").map(NewResource::Named);
+    Some((found.or_else(|| guess().map(NewResource::Guessed))).unwrap_or(NewResource::Unnamed))
+}
+
+/// The id of a create that is not known: a parameter such as `instanceId`, or else `name`.
+fn usual_id(cx: &Context<'_>, body: &Value) -> Option<Link> {
+    let collection = cx.route().segments().next_back()?;
+    let mut pairs = cx.call.url.query_pairs();
+    match pairs.find(|it| super::jobs::is_id_of(collection, &it.0)) {
+        Some((_, id)) => in_collection(cx, &escape(&id)),
+        None => member(cx, "name", body),
+    }
+}
+
+/// The member of the call's collection whose id is where `template` says.
+pub(super) fn member(cx: &Context<'_>, template: &'static str, body: &Value) -> Option<Link> {
+    let value = |place: &'static str| match (place.strip_prefix('/'), Place::parse(place)) {
+        (Some(collection), _) => cx.route().id_in(collection).map(str::to_owned),
+        (None, Place::Body(path)) => json::scalar(json::at_any_spelling(body, &path)?),
+        (None, place) => place.get(&cx.call),
+    };
+    if template.contains('{') {
+        // Text and places alternate.
+        let parts = template.split(['{', '}']).enumerate();
+        let id = parts.map(|(index, part)| match index % 2 {
+            0 => Some(part.to_owned()),
+            _ => value(part)
+                .filter(|it| !it.is_empty())
+                .map(|it| escape(&it)),
+        });
+        return in_collection(cx, &id.collect::<Option<String>>()?);
+    }
+    let (name, route) = (value(template)?, cx.route());
+    // A full name begins as the collection's path does. Its project may be spelt in another way.
+    let parts: Vec<_> = name.split('/').collect();
+    let depth = route.segments().count();
+    let is_full = parts.len() > depth
+        && parts.first().copied() == route.segments().next()
+        && parts.get(depth.checked_sub(1)?).copied() == route.segments().next_back();
+    match is_full {
+        true => {
+            let id: Vec<_> = parts[depth..].iter().map(|it| escape(it)).collect();
+            in_collection(cx, &id.join("/"))
+        }
+        false => in_collection(cx, &escape(&name)),
+    }
+}
+
+fn escape(id: &str) -> String {
+    utf8_percent_encode(id, NOT_IN_ID).to_string()
+}
+
+fn in_collection(cx: &Context<'_>, id: &str) -> Option<Link> {
+    let collection = cx.route().resource().trim_end_matches('/');
+    let path = format!("{collection}/{}", url::relative(id).ok()?);
+    Some(url::link(cx, &path, None))
+}
+
+pub(super) fn written_fields(cx: &Context<'_>) -> Option<WrittenFields> {
+    let (route, mut body) = (cx.route(), cx.call.json()?);
+    let facts = route.facts();
+    if route.is_upload() || facts.has("opaque") {
+        return None;
+    }
+    let mask = super::editing::mask(cx.call.method, &facts).and_then(|it| it.own_paths(&cx.call));
+    let resource = match facts.get("in") {
+        Some(field) => json::at_any_spelling(&body, field)?.clone(),
+        None => body.take(),
+    };
+    let mask = mask.filter(|paths| !paths.iter().any(|it| it == "*"));
+    resource
+        .is_object()
+        .then_some(WrittenFields { resource, mask })
+}
+
+/// The guards of a PUT or a PATCH, likeliest first.
+pub(super) fn guards(facts: &Facts) -> Vec<Guard> {
+    let listed = |facts: &Facts| {
+        let conditions = facts.all("if").filter_map(|it| it.split_once(':'));
+        let conditions = conditions.map(|(parameter, field)| Guard {
+            field: Some(field),
+            place: Place::Query(parameter),
+        });
+        let others = facts.all("ifMatch").map(Guard::if_match);
+        let guards = conditions.chain(others.chain(facts.all("guard").map(Guard::in_body)));
+        Some(guards.collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    };
+    let mut of_service = listed(facts);
+    // A method that is known and takes a condition in its query has said so itself.
+    if let Some(guards) = of_service.as_mut().filter(|_| facts.is_known()) {
+        guards.retain(|it| !matches!(it.place, Place::Query(_)));
+    }
+    let guards = listed(&facts.own()).or(of_service).unwrap_or_else(|| {
+        let fields = ["etag", "fingerprint", "metadata.resourceVersion"];
+        (fields
+            .map(Guard::in_body)
+            .into_iter()
+            .chain([Guard::HEADER]))
+        .collect()
+    });
+    match facts.get("in") {
+        Some(wrapper) => guards.into_iter().map(|it| it.under(wrapper)).collect(),
+        None => guards,
+    }
+}
