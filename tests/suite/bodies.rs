@@ -232,7 +232,7 @@ async fn json_gives_the_result_and_never_something_in_its_place() {
 #[tokio::test(start_paused = true)]
 async fn json_does_not_wait_past_the_deadline_for_a_body_that_streams() {
     let script = Script::new([reply(200).json(json!({})).then(Tail::Trickle(secs(10)))]);
-    let client = cloud_settle_tests::client(Settle::new(), script.clone());
+    let client = client(Settle::new(), script.clone());
     let read = client
         .get("https://a.test/r")
         .deadline(secs(95))
@@ -240,9 +240,46 @@ async fn json_does_not_wait_past_the_deadline_for_a_body_that_streams() {
         .await
         .unwrap();
 
-    assert_eq!(
-        read.json::<Value>().await.unwrap_err().kind(),
-        cloud_settle::ErrorKind::Protocol
-    );
+    assert_eq!(read.json::<Value>().await.unwrap_err().kind(), Protocol);
     assert_eq!(script.elapsed(), secs(95));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_whose_json_stops_halfway_is_made_again_unless_it_is_a_file() {
+    let get = |url: &str| request("GET", url, Value::Null);
+    for half in [r#"{"name": "a", "tag"#, r#"{"tags": {}"#, "[1,"] {
+        let half = reply(200)
+            .text(half)
+            .header("content-length", half.len().to_string());
+        let secret = "https://v.vault.azure.net/secrets/s?api-version=7.5";
+        for url in [&arm(VM), &pool("a"), secret, "https://a.test/r"] {
+            let played = play(
+                get(url),
+                [half.clone(), reply(200).json(json!({"name": "a"}))],
+            )
+            .await;
+            assert_eq!(played.assert(SUCCEEDED, "GET GET").body()["name"], "a");
+        }
+        let blob = get("https://a.blob.core.windows.net/c/b");
+        play(blob, [half.clone()]).await.assert(SUCCEEDED, "GET");
+        let file = half.header("accept-ranges", "bytes");
+        play(get("https://a.test/f"), [file])
+            .await
+            .assert(SUCCEEDED, "GET");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn json_does_not_give_the_operation_for_a_resource_that_cannot_be_read() {
+    for settle in [Settle::new(), Settle::new().verify_writes()] {
+        let script = Script::new([accepted(), monitor("Succeeded"), reply(403)]);
+        let written = client(settle, script)
+            .put(arm(VM))
+            .body("{}")
+            .settle()
+            .await
+            .unwrap();
+        assert!(written.report().caveats().contains(&Caveat::ResultUnread));
+        assert_eq!(written.json::<Value>().await.unwrap_err().kind(), Protocol);
+    }
 }

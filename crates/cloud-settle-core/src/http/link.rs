@@ -1,6 +1,5 @@
 //! URLs that we read on a call's behalf, and where they may lead.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use url::{Origin, Position, Url};
@@ -15,15 +14,15 @@ const MAX_URL: usize = 16 * 1024;
 /// The call's origin is left out, and so is its path if that is the same. A query pair that the
 /// call has too is `#n`, for the call's nth pair: no URL that we keep has a `#` of its own.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Link(Cow<'static, str>);
+pub(crate) struct Link(String);
 
 impl Link {
     /// The call's own path, without a query.
-    pub(crate) const SAME_PATH: Self = Self(Cow::Borrowed(""));
+    pub(crate) const SAME_PATH: Self = Self(String::new());
 
     /// A link as [`Self::as_str`] gave it. It is checked when it is turned into a URL.
     pub(crate) fn from_stored(text: String) -> Self {
-        Self(text.into())
+        Self(text)
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -71,7 +70,7 @@ impl Link {
                 None => link.push_str(pair),
             }
         }
-        Self(link.into())
+        Self(link)
     }
 
     /// The URL again. It is checked again, because a link may have come from a token.

@@ -4,7 +4,6 @@ mod call;
 mod cloud_error;
 mod date;
 mod error;
-mod held;
 mod link;
 mod outline;
 mod owned_request;
@@ -31,7 +30,6 @@ pub(crate) use self::{
     cloud_error::CloudError,
     date::date,
     error::ProtocolError,
-    held::HeldResponse,
     link::{Link, has_dot_segment},
     outline::outline,
     path::ResourcePath,

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
-use http::header::{AsHeaderName, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{ACCEPT_RANGES, AsHeaderName, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::response::Parts;
-use http::{HeaderMap, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{ProtocolError, outline};
@@ -79,7 +80,6 @@ pub(crate) enum Document {
 
 impl Response {
     /// Joins a head and a body. It is boxed because it is large and is moved often.
-    #[inline]
     pub fn new(head: Parts, bytes: Bytes, content: Content) -> Box<Self> {
         let document = OnceLock::new();
         Box::new(Self {
@@ -137,6 +137,33 @@ impl Response {
             Document::Opaque => Some(ProtocolError::OpaqueBody),
             _ => None,
         }
+    }
+
+    /// Whether the body stops in the middle of a JSON document, although all that was announced has
+    /// come. A stored file, which offers ranges, may hold anything.
+    pub(crate) fn is_truncated_json(&self) -> bool {
+        (self.status(), self.content) == (StatusCode::OK, Content::Whole)
+            && matches!(self.text().first(), Some(b'{' | b'['))
+            && !self.head.headers.contains_key(ACCEPT_RANGES)
+            && serde_json::from_slice::<IgnoredAny>(self.text()).is_err_and(|it| it.is_eof())
+    }
+
+    /// A copy to keep through a wait. The original's headers and body are slices of a connection's
+    /// read buffer, and would keep all of it alive. A body that was not read whole is dropped.
+    pub(crate) fn detach(mut self) -> Box<Self> {
+        if self.content != Content::Whole {
+            self.head.headers.remove(CONTENT_LENGTH);
+            self.bytes.clear();
+        }
+        let headers = self.head.headers.iter().filter_map(|(name, value)| {
+            Some((name.clone(), HeaderValue::from_bytes(value.as_ref()).ok()?))
+        });
+        self.head.headers = headers.collect();
+        Self::new(
+            self.head,
+            Bytes::copy_from_slice(&self.bytes),
+            Content::Whole,
+        )
     }
 
     /// The whole body as JSON, however large it is.
@@ -207,14 +234,8 @@ fn may_be_json(headers: &HeaderMap) -> bool {
     let Some(label) = headers.get(CONTENT_TYPE) else {
         return true;
     };
-    let mut parts = label.as_bytes().split(|byte| *byte == b';');
-    let essence = parts.next().unwrap_or_default().trim_ascii();
-    let ends_with = |tail: &&str| {
-        let start = essence.len().checked_sub(tail.len());
-        start.is_some_and(|start| essence[start..].eq_ignore_ascii_case(tail.as_bytes()))
-    };
-    essence.is_empty()
-        || ["/json", "+json", "text/plain", "text/html"]
-            .iter()
-            .any(ends_with)
+    let label = label.to_str().unwrap_or_default().to_ascii_lowercase();
+    let essence = label.split(';').next().unwrap_or_default().trim();
+    let endings = ["/json", "+json", "text/plain", "text/html"];
+    essence.is_empty() || endings.iter().any(|it| essence.ends_with(it))
 }

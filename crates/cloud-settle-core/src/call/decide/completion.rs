@@ -67,8 +67,10 @@ pub(super) fn on_done(
         }
         (None, _) => return goal::on_own_read(call, response),
     };
-    if !matches!(result, FinalResult::FirstResponse) {
-        call.history.hold(*response);
+    match result {
+        FinalResult::Resource(_) | FinalResult::Result(_) => call.history.hold_operation(*response),
+        FinalResult::Response | FinalResult::Json(_) => call.history.hold(*response),
+        FinalResult::FirstResponse => {}
     }
     call.read_next(phase, polled.as_ref())
 }

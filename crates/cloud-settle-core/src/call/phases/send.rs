@@ -23,7 +23,9 @@ pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
 
 pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     let (status, is_write) = (response.status(), call.cx.is_write());
-    if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
+    if !is_write && !call.cx.is_download() && response.is_truncated_json() {
+        on_transport_error(call, TransportError::Lost)
+    } else if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
         on_accepted(call, response)
     } else if is_write && status.is_redirection() && response.header(LOCATION).is_some() {
         // `error_for_status` lets a 3xx pass, so this must not be returned as a response.

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderName, StatusCode};
 
 use crate::classify::ErrorSummary;
-use crate::http::{Call, HeldResponse, RequestIds, Response, copy_secrets};
+use crate::http::{Call, RequestIds, Response, copy_secrets};
 use crate::model::{Caveat, Class, Reason, Status};
 use crate::readiness::Echo;
 
@@ -44,7 +44,9 @@ pub(crate) struct History {
     state: HistoryState,
     request_ids: RequestIds,
     /// The response to return if no better one comes.
-    held: Option<Box<HeldResponse>>,
+    held: Option<Box<Response>>,
+    /// The held response is an operation's, and stands in for a result that is still to be read.
+    holds_operation: bool,
     /// The body of the write's own response, if it has something that no later response has.
     write_response: Option<Box<Bytes>>,
     /// The URL of the last operation, once it is no longer polled.
@@ -59,6 +61,7 @@ impl History {
             state,
             request_ids: RequestIds::default(),
             held: None,
+            holds_operation: false,
             write_response: None,
             last_operation: None,
         }
@@ -177,7 +180,14 @@ impl History {
 
     pub(crate) fn hold(&mut self, response: Response) {
         self.state.held_status = Some(response.status());
-        self.held = Some(Box::new(HeldResponse::new(response)));
+        self.held = Some(response.detach());
+        self.holds_operation = false;
+    }
+
+    /// Holds an operation's last response. If it is returned, the report says that it is no result.
+    pub(crate) fn hold_operation(&mut self, response: Response) {
+        self.hold(response);
+        self.holds_operation = true;
     }
 
     pub(crate) fn has_held(&self) -> bool {
@@ -191,7 +201,10 @@ impl History {
     /// The held response, or only its status if it came in an earlier invocation.
     pub(crate) fn take_held(&mut self) -> Box<Response> {
         if let Some(held) = self.held.take() {
-            return held.into_response();
+            if self.holds_operation {
+                self.add_caveat(Caveat::ResultUnread);
+            }
+            return held;
         }
         self.add_caveat(Caveat::StatusOnly);
         Response::empty(self.state.held_status.unwrap_or_default())

@@ -116,11 +116,8 @@ impl Conventions for Azure {
         match self {
             // The resource's state is in the body, whatever its `Content-Type` says.
             Self::ResourceManager if call.is_upsert() => Buffering::Always,
-            // Azure DevOps names its operation in the body, which may come in chunks.
-            Self::DataPlane if !call.is_read() && call.url.path().contains("/_apis/") => {
-                Buffering::Json
-            }
-            Self::DataPlane if !call.is_delete() => Buffering::SizedJson,
+            // A blob may be JSON of any size.
+            Self::DataPlane if hosts::is_storage(call) && !call.is_delete() => Buffering::SizedJson,
             _ => Buffering::Json,
         }
     }
