@@ -26,7 +26,7 @@ fn main() -> io::Result<()> {
             .replace(['/', '\\', '-'], "_");
         let mut code = snippets(&fs::read_to_string(page)?);
         // The manual's first page has the set-up that other pages share.
-        if code.contains("fake_cloud(") && !code.contains("fn fake_cloud(") {
+        if !code.contains("use cloud_settle::") || code.contains("fake_cloud(") && code != set_up {
             code += &set_up;
         }
         modules += &format!("#[allow(dead_code, unused_imports)]\nmod {name} {{{code}}}\n");

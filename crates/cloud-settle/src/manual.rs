@@ -29,6 +29,7 @@ pages! {
     rules: "rules.md",
     runtime: "runtime.md",
     sdks: "sdks.md",
+    slots: "slots.md",
     soft_delete: "soft-delete.md",
     testing: "testing.md",
     updating: "updating.md",
