@@ -11,7 +11,7 @@ use cloud_settle::prelude::*;
 use cloud_settle::{Error, Outcome, Settle};
 use cloud_settle_mock::FakeCloud;
 use reqwest::header::IF_NONE_MATCH;
-use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
+use reqwest_middleware::ClientWithMiddleware;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower::BoxError;
@@ -88,12 +88,10 @@ async fn lifecycle() -> Result<(), BoxError> {
     let cloud = FakeCloud::new().strict();
     cloud.arm().has(GROUP, json!({}));
     cloud.page_size(1);
-    let client = ClientBuilder::new(cloud_settle::client_builder().build()?)
-        .with(
-            Settle::new()
-                .deadline(Duration::from_secs(20 * 60))
-                .verify_writes(),
-        )
+    let client = Settle::new()
+        .deadline(Duration::from_secs(20 * 60))
+        .verify_writes()
+        .client()?
         // An auth middleware goes here. The last one stands in for the network.
         .with(cloud.in_memory())
         .build();

@@ -12,7 +12,7 @@ use std::{fs, io};
 use cloud_settle::prelude::*;
 use cloud_settle::{Settle, Slot, Step};
 use cloud_settle_mock::{FakeCloud, State};
-use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
+use reqwest_middleware::ClientWithMiddleware;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower::BoxError;
@@ -83,8 +83,7 @@ async fn main() -> Result<(), BoxError> {
 async fn control_loop() -> Result<(), BoxError> {
     let cloud = FakeCloud::new().strict();
     let new_client = || -> Result<_, BoxError> {
-        let client =
-            ClientBuilder::new(cloud_settle::client_builder().build()?).with(Settle::new());
+        let client = Settle::new().client()?;
         // An auth middleware goes here. The last one stands in for the network.
         Ok(client.with(cloud.in_memory()).build())
     };

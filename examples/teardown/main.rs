@@ -71,10 +71,7 @@ async fn whole_stack() -> Result<bool, BoxError> {
             println!("  {time:>5} s  {method} {own} waits for {other_method} {other}");
         }
     });
-    let client = ClientBuilder::new(cloud_settle::client_builder().build()?)
-        .with(settle)
-        .with(cloud.in_memory())
-        .build();
+    let client = settle.client()?.with(cloud.in_memory()).build();
     let all_are = |state| stack.0.iter().all(|it| cloud.state(&it.url) == state);
 
     let mut errors = stack.create(&client, 1).await;

@@ -14,7 +14,6 @@ use futures_util::StreamExt;
 use kube::config::Kubeconfig;
 use kube::runtime::{Controller, watcher};
 use kube::{Api, Client, Config, CustomResourceExt};
-use reqwest_middleware::ClientBuilder;
 
 use crate::controller::{Context, on_error, reconcile};
 use crate::environment::Environment;
@@ -60,7 +59,7 @@ async fn run(kubeconfig: Kubeconfig, group: String, cluster: String) -> Result<(
     // Each poll changes a slot, and so costs a status patch.
     let settle = Settle::new().poll_schedule(Schedule::fixed(Duration::from_secs(5)));
     // For a real cloud, add a `Bearer` after `settle`, and turn on a TLS feature of reqwest.
-    let http = ClientBuilder::new(cloud_settle::client_builder().build()?).with(settle);
+    let http = settle.client()?;
 
     let context = Context {
         api: api.clone(),

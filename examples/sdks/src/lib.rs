@@ -4,7 +4,7 @@ pub mod credentials;
 
 use cloud_settle::Settle;
 use cloud_settle::auth::{Bearer, Token};
-use reqwest_middleware::{ClientBuilder, ClientWithMiddleware, Middleware};
+use reqwest_middleware::{ClientWithMiddleware, Middleware};
 use tower::BoxError;
 
 /// A client for Google's APIs with a made-up token, and with `network` in the network's place.
@@ -16,8 +16,8 @@ pub fn client(network: impl Middleware) -> Result<ClientWithMiddleware, BoxError
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let source = || async { Ok(Token::new("made-up")) };
-    Ok(ClientBuilder::new(cloud_settle::client_builder().build()?)
-        .with(Settle::new())
+    Ok(Settle::new()
+        .client()?
         .with(Bearer::new(["https://*.googleapis.com"], source)?)
         .with(network)
         .build())

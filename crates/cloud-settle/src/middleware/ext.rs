@@ -63,26 +63,19 @@ pub trait SettleRequestExt: CallOptions {
     /// [`reconcile_with`](Self::reconcile_with).
     ///
     /// ```
-    /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
-    /// # async fn main() -> Result<(), tower::BoxError> {
-    /// use cloud_settle::{Settle, Slot, Step, prelude::*};
-    /// # let cloud = cloud_settle_mock::FakeCloud::new();
-    /// # let http = cloud_settle::client_builder().build()?;
-    /// # let client = reqwest_middleware::ClientBuilder::new(http).with(Settle::new()).with(cloud.in_memory()).build();
-    /// # let url = "https://management.azure.com/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/d?api-version=1";
-    /// # cloud.arm().has("/subscriptions/s/resourceGroups/g", serde_json::json!({}));
+    #[doc = include_str!("../doctest_prelude.txt")]
+    /// let (cloud, client) = fake_cloud(Settle::new());
     ///
-    /// let (spec, mut slot) = (serde_json::json!({"location": "westeurope"}), Slot::default());
-    /// while let Step::Pending(pending) = client.put(url).json(&spec).reconcile(&mut slot).await? {
+    /// let (spec, mut slot) = (json!({"location": "westeurope"}), Slot::default());
+    /// while let Step::Pending(pending) = client.put(VM).json(&spec).reconcile(&mut slot).await? {
     ///     // A controller stores the slot here, and requeues.
     ///     tokio::time::sleep(pending.come_back_in()).await;
     /// }
     ///
-    /// let again = client.put(url).json(&spec).reconcile(&mut slot).await?;
+    /// let again = client.put(VM).json(&spec).reconcile(&mut slot).await?;
     /// assert!(matches!(again, Step::Settled(_)) && slot.is_settled());
     /// assert_eq!(cloud.ledger().writes().len(), 1);
-    /// # Ok(())
-    /// # }
+    /// # Ok(()) }
     /// ```
     ///
     /// # Errors

@@ -29,24 +29,15 @@ pub(crate) struct Deadline(pub(crate) Instant);
 /// `try_from` makes one of a response, and turns a refusal into its [`Error`].
 ///
 /// ```
-/// # #[cfg(feature = "reqwest")]
-/// # #[tokio::main(flavor = "current_thread", start_paused = true)]
-/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// use cloud_settle::{Outcome, prelude::*};
-/// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
-/// # let url = "https://management.azure.com/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/d?api-version=1";
-/// # cloud.arm().has(url, serde_json::json!({"location": "westeurope"}));
-/// # let http = cloud_settle::client_builder().build()?;
-/// # let client = reqwest_middleware::ClientBuilder::new(http).with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();
+#[doc = include_str!("../doctest_prelude.txt")]
+/// let (_, client) = fake_cloud(Settle::new());
 ///
-/// let read = client.get(url).settle().await?;
+/// let read = client.get(VM).settle().await?;
 /// assert_eq!(read.outcome(), Outcome::Succeeded);
 ///
-/// let disk: serde_json::Value = read.json().await?;
-/// assert_eq!(disk["location"], "westeurope");
-/// # Ok(())
-/// # }
-/// # #[cfg(not(feature = "reqwest"))] fn main() {}
+/// let vm: serde_json::Value = read.json().await?;
+/// assert_eq!(vm["location"], "westeurope");
+/// # Ok(()) }
 /// ```
 pub struct Settled<R> {
     outcome: Outcome,

@@ -11,28 +11,19 @@ use crate::error::Error;
 /// How far a call has come without sleeping.
 ///
 /// ```
-/// # #[cfg(feature = "reqwest")]
-/// # #[tokio::main(flavor = "current_thread", start_paused = true)]
-/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// use cloud_settle::{Outcome, Slot, Step, prelude::*};
-/// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
-/// # let url = "https://management.azure.com/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/d?api-version=1";
-/// # cloud.arm().has(url, serde_json::json!({"location": "westeurope"}));
-/// # let http = cloud_settle::client_builder().build()?;
-/// # let client = reqwest_middleware::ClientBuilder::new(http).with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();
+#[doc = include_str!("../doctest_prelude.txt")]
+/// let (_, client) = fake_cloud(Settle::new());
 ///
 /// let mut slot = Slot::default();
 /// let settled = loop {
-///     match client.delete(url).reconcile(&mut slot).await? {
+///     match client.delete(VM).reconcile(&mut slot).await? {
 ///         Step::Settled(settled) => break settled,
 ///         // A controller stores the slot here, and requeues.
 ///         Step::Pending(pending) => tokio::time::sleep(pending.come_back_in()).await,
 ///     }
 /// };
 /// assert_eq!(settled.outcome(), Outcome::Succeeded);
-/// # Ok(())
-/// # }
-/// # #[cfg(not(feature = "reqwest"))] fn main() {}
+/// # Ok(()) }
 /// ```
 #[must_use = "a pending step holds the only token for its operation"]
 pub enum Step<R> {
@@ -75,26 +66,17 @@ impl<R> fmt::Debug for Step<R> {
 /// storing them in an object's status does not wake its controller again.
 ///
 /// ```
-/// # #[cfg(feature = "reqwest")]
-/// # #[tokio::main(flavor = "current_thread", start_paused = true)]
-/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// use cloud_settle::{Step, prelude::*};
-/// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
-/// # let url = "https://management.azure.com/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/d?api-version=1";
-/// # cloud.arm().has(url, serde_json::json!({"location": "westeurope"}));
-/// # let http = cloud_settle::client_builder().build()?;
-/// # let client = reqwest_middleware::ClientBuilder::new(http).with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();
+#[doc = include_str!("../doctest_prelude.txt")]
+/// let (_, client) = fake_cloud(Settle::new());
 ///
-/// let Step::Pending(first) = client.delete(url).step().await? else { panic!() };
+/// let Step::Pending(first) = client.delete(VM).step().await? else { panic!() };
 /// assert_eq!(first.reason().as_str(), "Running");
 ///
 /// let token = first.resume_token().clone();
-/// let Step::Pending(early) = client.delete(url).resume(token).step().await? else { panic!() };
+/// let Step::Pending(early) = client.delete(VM).resume(token).step().await? else { panic!() };
 /// assert_eq!(early.resume_token(), first.resume_token());
 /// assert_eq!(early.message(), first.message());
-/// # Ok(())
-/// # }
-/// # #[cfg(not(feature = "reqwest"))] fn main() {}
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
 pub struct Pending {
