@@ -27,6 +27,8 @@ mod reconcile;
 mod dispatch;
 mod settle;
 
+mod handshake;
+
 mod workflows;
 
 mod service;

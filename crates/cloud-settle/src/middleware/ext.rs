@@ -6,10 +6,10 @@ use reqwest_middleware::RequestBuilder;
 use tower::BoxError;
 
 use crate::error::Error;
+use crate::handshake::{Handshake, recover};
 use crate::options::{CallOptions, PerCall, UNSENDABLE, set};
-use crate::settled::{Settled, Step, check_handshake, recover};
+use crate::settled::{Settled, Step};
 use crate::shared_slot::{store_nothing, with_shared_slot};
-use crate::workflows::Handshake;
 
 /// Sends a request through a client that has a [`Settle`](crate::Settle) in it, and gives the
 /// outcome.
@@ -119,7 +119,7 @@ impl SettleRequestExt for RequestBuilder {
             let mut extensions = extensions.clone();
             extensions.insert(Handshake);
             let response = client.execute_with_extensions(handshake, &mut extensions);
-            check_handshake(response.await.map_err(recover)?.extensions())?;
+            Handshake::settle(response.await.map_err(recover)?.extensions()).map(drop)?;
         }
         let response = client.execute_with_extensions(request, &mut extensions);
         response.await.map_err(recover)?.try_into()

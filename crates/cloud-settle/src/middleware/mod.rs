@@ -21,11 +21,11 @@ pub use self::ext::SettleRequestExt;
 pub use self::workflows::WorkflowRequestExt;
 use crate::dispatch::dispatch;
 use crate::driver::{Opened, Transport, open};
+use crate::handshake::Handshake;
 use crate::options::{PerCall, unlock};
 use crate::redirects::{client_builder, doubt_connect_errors};
 use crate::settle::Settle;
 use crate::transport_error::NotSent;
-use crate::workflows::Handshake;
 
 impl Settle {
     /// Starts a client that has this `Settle` in it and follows no redirects. Add your

@@ -9,10 +9,10 @@ use http::{Method, Request, Response};
 use tower::{BoxError, Service};
 
 use crate::error::Error;
+use crate::handshake::{Handshake, recover};
 use crate::options::{CallOptions, PerCall, UNSENDABLE, set};
-use crate::settled::{Settled, Step, check_handshake, recover};
+use crate::settled::{Settled, Step};
 use crate::shared_slot::{store_nothing, with_shared_slot};
-use crate::workflows::Handshake;
 
 /// Calls a service that has a [`SettleLayer`](crate::SettleLayer) somewhere in it, and gives the
 /// outcome.
@@ -101,7 +101,8 @@ where
                 (*handshake.method_mut(), *handshake.version_mut()) = (Method::GET, UNSENDABLE);
                 handshake.extensions_mut().insert(Handshake);
                 poll_fn(|cx| self.poll_ready(cx)).await.map_err(recover)?;
-                check_handshake(self.call(handshake).await.map_err(recover)?.extensions())?;
+                Handshake::settle(self.call(handshake).await.map_err(recover)?.extensions())
+                    .map(drop)?;
             }
             poll_fn(|cx| self.poll_ready(cx)).await.map_err(recover)?;
             let response = self.call(Request::from_parts(head, body));

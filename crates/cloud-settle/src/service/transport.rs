@@ -17,10 +17,10 @@ use crate::body::{Rejoined, Rest, buffer};
 use crate::dispatch::dispatch;
 use crate::driver::{Opened, Transport, open};
 use crate::error::{Error, absolute_url};
+use crate::handshake::Handshake;
 use crate::options::PerCall;
 use crate::settle::Settle;
 use crate::transport_error::{NotSent, scrub};
-use crate::workflows::Handshake;
 
 pub(super) async fn settle<S, B, R>(
     settle: Settle,

@@ -4,7 +4,6 @@ mod step;
 
 use std::fmt;
 use std::pin::pin;
-use std::sync::Arc;
 
 use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Report};
 use futures_util::TryFutureExt;
@@ -16,9 +15,8 @@ use tower::BoxError;
 
 pub use self::step::{Pending, Step};
 use crate::clock::before;
-use crate::config::Config;
 use crate::error::{Error, Refusal};
-use crate::transport_error::{causes, scrub, silence};
+use crate::transport_error::{scrub, silence};
 
 /// The response extension that holds the call's deadline, which also bounds `json()`.
 #[derive(Clone)]
@@ -161,25 +159,6 @@ async fn json<T: DeserializeOwned>(
     let why = "the call succeeded, but its result is not the JSON that was expected";
     serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes))
         .map_err(|it| error(why, Some(it.into())))
-}
-
-const NO_SETTLE: &str = "the client has no `Settle` in it, so nothing was sent";
-
-/// Fails unless a response with these extensions is a `Settle`'s answer to a handshake.
-pub(crate) fn check_handshake(extensions: &Extensions) -> Result<(), Error> {
-    let config = extensions.get::<Arc<Config>>();
-    config
-        .map(drop)
-        .ok_or_else(|| Error::usage(NO_SETTLE, None))
-}
-
-/// As [`Error::recover`], but it knows hyper's refusal of a request that only a `Settle` may see.
-pub(crate) fn recover(error: impl Into<BoxError>) -> Error {
-    let error = error.into();
-    if causes(&*error).any(|it| it.to_string().ends_with("(UserUnsupportedVersion)")) {
-        return Error::usage(NO_SETTLE, None);
-    }
-    Error::recover(error)
 }
 
 impl<B> TryFrom<http::Response<B>> for Settled<http::Response<B>> {

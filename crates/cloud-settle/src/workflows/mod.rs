@@ -13,7 +13,7 @@ mod update;
 mod updated;
 
 pub(crate) use self::{
-    client::{Client, Handshake, Reply, Start},
+    client::{Client, Reply, Start},
     retention::{purge, restore, retained},
     update::update,
 };

@@ -6,9 +6,10 @@ use cloud_settle_core::Report;
 use cloud_settle_core::workflows::{Rounds, Target};
 use tokio::time::Instant;
 
-use super::client::{Handshake, Start};
+use super::client::Start;
 use super::sequence::Sequence;
 use crate::error::Error;
+use crate::handshake::Handshake;
 use crate::options::PerCall;
 use crate::settle::Settle;
 
@@ -38,7 +39,7 @@ impl<'a> Setup<'a> {
             "the client has no `Settle` in it, or a layer outside that failed; nothing was written";
         // Without a `Settle` in the client this request does leave, so it is a GET.
         let settle = match start.client.send(start.request.as_get(), extensions).await {
-            Ok(response) => Handshake::settle(&response).ok_or_else(|| Error::usage(why, None))?,
+            Ok(response) => Handshake::settle(response.extensions())?,
             Err(error) => return Err(Error::usage(why, Some(error.into()))),
         };
         Ok(Self {
