@@ -202,7 +202,7 @@ impl Stage {
 /// Puts the library's result into the scenario format's words.
 fn ending(result: Result<Answer, Error>) -> Result<Ending, BoxError> {
     let word = match result.as_ref().map(|answer| answer.0).map_err(Error::kind) {
-        Ok(Outcome::Succeeded) => mock::Outcome::Succeeded,
+        Ok(Outcome::Succeeded | Outcome::Accepted) => mock::Outcome::Succeeded,
         Ok(Outcome::Gone) => mock::Outcome::Gone,
         Ok(Outcome::SoftDeleted(_)) => mock::Outcome::SoftDeleted,
         Err(ErrorKind::Failed) => mock::Outcome::Failed,

@@ -29,6 +29,7 @@ mod slots;
 mod sockets;
 mod time;
 mod tower_front;
+mod unfinished;
 mod unsent;
 mod until;
 mod wiring;

@@ -31,6 +31,7 @@ mod slot;
 
 mod explain;
 mod policy;
+mod snapshot;
 
 mod progress;
 
@@ -46,6 +47,7 @@ pub use self::{
     policy::Policy,
     progress::Progress,
     slot::Slot,
+    snapshot::Readiness,
     token::{ResumeToken, TokenError},
 };
 
@@ -67,5 +69,6 @@ pub use self::{
     progress::progress,
     resources::{Mention, Mentions, Refusal, Resources, Source, Target},
     slot::{Outdated, Plan, SlotWriter, open_slot},
+    snapshot::Snapshot,
     token::{is_unchanged, open_token, seal_token},
 };

@@ -1,17 +1,21 @@
 //! What both fronts do with a call, once they have a transport for it.
 
-use cloud_settle_core::Call;
+use std::sync::Arc;
+
+use cloud_settle_core::{Call, Snapshot};
+use http::Method;
 use tokio::time::Instant;
 
+use crate::body::{Rejoined, Rest};
 use crate::config::Config;
 use crate::driver::{Delivery, Driver, Transport};
 use crate::options::PerCall;
 use crate::reconcile::Reconcile;
-use crate::settled::Deadline;
+use crate::settled::{Deadline, LastRead};
 
 /// Makes the call, or one step of it if it has a slot. Its deadline runs from `began`.
 pub(crate) async fn dispatch<T: Transport>(
-    config: &Config,
+    config: &Arc<Config>,
     per_call: &PerCall,
     call: Call<'_>,
     transport: &mut T,
@@ -38,5 +42,11 @@ pub(crate) async fn dispatch<T: Transport>(
     };
     let deadline = per_call.deadline(&config.settings, began);
     response.extensions_mut().insert(Deadline(deadline));
+    if call.method == Method::GET && response.status().is_success() {
+        let (status, Rejoined { start, rest }) = (response.status(), response.body());
+        let body = matches!(rest, Rest::Nothing).then_some(start);
+        let snapshot = Snapshot::new(call, &config.settings, &per_call.options, status, body);
+        (response.extensions_mut()).insert(LastRead(snapshot, config.clone()));
+    }
     Ok(response)
 }

@@ -41,8 +41,8 @@ pub mod manual;
 
 pub use cloud_settle_core::{
     Arrival, Caveat, Class, Cloud, ErrorKind, Explanation, Marker, Meaning, Observation, Outcome,
-    Policy, PolicyError, Progress, Reason, Report, ResumeToken, Retained, Rule, Slot, StateField,
-    TokenError, Until, Verdict,
+    Policy, PolicyError, Progress, Readiness, Reason, Report, ResumeToken, Retained, Rule, Slot,
+    StateField, TokenError, Until, Verdict,
 };
 
 pub use self::{

@@ -190,6 +190,22 @@ pub(crate) fn context<'a>(
     }
 }
 
+/// Where to read the job or the resource that a POST made or acted on, given its `last` response.
+pub(crate) fn resource_after_post(cx: &Context<'_>, last: &Response) -> Option<Link> {
+    let conventions = conventions(cx.cloud);
+    let mut protocols = conventions.protocols().iter();
+    let made = protocols.find_map(|protocol| protocol.created(cx, last));
+    made.or_else(|| conventions.resource_of_post(cx, last))
+}
+
+/// How ready the resource at `link` is, by a read of it. The user's own data has no state.
+pub(crate) fn readiness(cx: &Context<'_>, link: &Link, read: &Response) -> (Readiness, Status) {
+    match cx.is_download() {
+        true => (Readiness::Ready, Status::default()),
+        false => conventions(cx.cloud).readiness(cx, link, read),
+    }
+}
+
 /// What a second delivery of a call would do.
 pub(crate) fn idempotence(cx: &Context<'_>) -> Idempotence {
     match cx.options.repeat {

@@ -24,6 +24,15 @@ impl<'a> ResourcePath<'a> {
         self.segments_back().nth(1).unwrap_or_default()
     }
 
+    /// Whether the path has one of the fixed names of a resource that always exists, such as a
+    /// service's settings. A delete only resets one of those.
+    pub(crate) fn is_singleton(self) -> bool {
+        let name = self.segments_back().next().unwrap_or_default();
+        ["default", "current"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    }
+
     /// Whether the path ends in `pattern`, as in `vaults/*/items/*`, which is in lower case. The
     /// host counts as a first segment.
     pub(crate) fn ends_with(self, pattern: &str) -> bool {

@@ -20,8 +20,9 @@ pub enum Outcome {
     Gone,
     /// The resource is deleted, but the cloud retains it.
     SoftDeleted(Retained),
-    /// The cloud answered with an operation, which was handed back unread. Only the retry-only
-    /// layer ends this way.
+    /// The write has worked, and its response shows work that is still going on: a job, a rollout,
+    /// or an upload that waits for its next chunk. [`Until::ready`](crate::Until::ready) waits for a
+    /// job or a rollout. The retry-only layer also ends so on an operation, which it does not follow.
     Accepted,
 }
 

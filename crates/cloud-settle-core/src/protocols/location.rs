@@ -1,9 +1,11 @@
-//! Plain HTTP's protocol: `Location` answers 202 until the work is done. No body is read.
+//! Plain HTTP's protocol: `Location` answers 202 until the work is done.
 
 use http::StatusCode;
 use http::header::LOCATION;
 
-use super::{Context, End, FinalResult, Operation, Protocol, Reading, Resend, Start};
+use super::{
+    Context, End, FinalResult, Operation, Protocol, Reading, Resend, Start, is_only_an_error,
+};
 use crate::http::{Content, Response};
 use crate::model::Status;
 
@@ -33,7 +35,7 @@ impl Protocol for Location {
                 Reading::Running(Status::default())
             }
             (200..300, _) if poll.content == Content::CutOff => Reading::Unreadable,
-            (200..300, _) => Reading::Ended(End::AS_IT_IS),
+            (200..300, _) if !is_only_an_error(poll.json()) => Reading::Ended(End::AS_IT_IS),
             // "See other" says that the result is ready, and where.
             (303, Some(Ok(result))) => Reading::Ended(End::Done(FinalResult::Result(result))),
             (300..=399 | 401 | 403..=405, _) => Reading::of_error(poll, Reading::DeadEnd),

@@ -9,13 +9,14 @@ mod operation;
 mod reading;
 
 use http::Method;
+use serde_json::Value;
 
 pub(crate) use self::{
     context::{Access, Context, Tables},
     operation::{Operation, Probe},
     reading::{End, FinalResult, Reading, Resend, Start},
 };
-use crate::http::{Link, Response};
+use crate::http::{Link, Response, json};
 
 /// One way in which a cloud reports a long-running operation.
 pub(crate) trait Protocol: Sync {
@@ -48,4 +49,12 @@ pub(crate) trait Protocol: Sync {
     fn polls_do_the_work(&self) -> bool {
         false
     }
+}
+
+/// Whether a body is an error envelope and nothing else, which is no result whatever its status.
+fn is_only_an_error(body: &Value) -> bool {
+    let fields = body.as_object().into_iter().flatten();
+    let mut others = fields.filter(|(name, _)| !name.eq_ignore_ascii_case("error"));
+    let says = |path| json::text(body, path).is_some();
+    others.all(|(_, value)| value.is_null()) && (says("error.code") || says("error.message"))
 }

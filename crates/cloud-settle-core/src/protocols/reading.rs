@@ -28,6 +28,8 @@ pub(crate) enum Reading {
     Ended(End),
     /// The poll says nothing, but a later one may.
     Unreadable,
+    /// The resource is as it was, and may stay so although the call has worked.
+    Unchanged,
     /// The poll was refused. It is tried again only if a rule says that the error passes.
     Refused,
     /// This source will never say anything.

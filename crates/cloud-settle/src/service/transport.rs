@@ -35,7 +35,7 @@ where
     if let Some(response) = Handshake::answer(request.extensions(), &settle) {
         return Ok(response.map(Body::whole));
     }
-    let (config, began) = (&*settle.0, Instant::now());
+    let (config, began) = (&settle.0, Instant::now());
     let per_call = PerCall::of(request.extensions());
     let per_call = PerCall::or_default(&per_call);
     if per_call.options.bypass {

@@ -4,8 +4,9 @@ mod step;
 
 use std::fmt;
 use std::pin::pin;
+use std::sync::Arc;
 
-use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Report};
+use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Readiness, Report, Snapshot};
 use futures_util::TryFutureExt;
 use http::Extensions;
 use http_body_util::BodyExt;
@@ -15,12 +16,17 @@ use tower::BoxError;
 
 pub use self::step::{Pending, Step};
 use crate::clock::before;
+use crate::config::Config;
 use crate::error::{Error, Refusal};
 use crate::transport_error::{scrub, silence};
 
 /// The response extension that holds the call's deadline, which also bounds `json()`.
 #[derive(Clone)]
 pub(crate) struct Deadline(pub(crate) Instant);
+
+/// The response extension from which [`Settled::readiness`] is worked out.
+#[derive(Clone)]
+pub(crate) struct LastRead(pub(crate) Snapshot, pub(crate) Arc<Config>);
 
 /// A call that ended well: its outcome, and the response `R` that `.send()` would have given.
 ///
@@ -41,6 +47,7 @@ pub struct Settled<R> {
     outcome: Outcome,
     report: Report,
     response: R,
+    extensions: fn(&R) -> &Extensions,
 }
 
 impl<R> Settled<R> {
@@ -65,12 +72,22 @@ impl<R> Settled<R> {
             outcome,
             report,
             response,
+            extensions,
         })
     }
 
     /// How the call ended.
     pub fn outcome(&self) -> Outcome {
         self.outcome
+    }
+
+    /// Whether the resource that a GET has read is ready, still changing or failed. It goes by the
+    /// rules of [`Until::ready`](crate::Until::ready), and makes no request.
+    ///
+    /// There is none after any other method, or if the resource is gone or soft-deleted.
+    pub fn readiness(&self) -> Option<Readiness> {
+        let LastRead(read, config) = (self.extensions)(&self.response).get()?;
+        (!self.outcome.is_deleted()).then(|| read.readiness(&config.settings))
     }
 
     /// What the call took.
@@ -122,7 +139,9 @@ fn why_no_result(report: &Report) -> Option<&'static str> {
     let has = |caveat| report.caveats().contains(&caveat);
     Some(match report.outcome() {
         Some(Outcome::Gone) => "the resource is gone, so there is no result to read",
-        Some(Outcome::Accepted) => "the operation was not followed, so there is no result to read",
+        Some(Outcome::Accepted) if has(Caveat::ResultUnread) => {
+            "the operation was not followed, so there is no result to read"
+        }
         _ if has(Caveat::StatusOnly) => {
             "the call succeeded, but its result came in an earlier step and was not kept"
         }

@@ -1,7 +1,8 @@
 //! What follows when the work that a call started has ended.
 
-use super::goal;
+use super::{goal, work};
 use crate::call::state::{Confirm, Delay, Fetch, Invocation, Phase, Returns, Transition};
+use crate::clouds;
 use crate::clouds::retention::Retention;
 use crate::http::{Link, ProtocolError, Response};
 use crate::model::{Goal, Outcome, Reason, times};
@@ -62,9 +63,7 @@ pub(super) fn on_done(
         (None, FinalResult::FirstResponse) => {
             return Transition::succeed_with_held(Outcome::Succeeded);
         }
-        (None, _) if call.cx.is_write() => {
-            return Transition::succeed(response, Outcome::Succeeded);
-        }
+        (None, _) if call.cx.is_write() => return work::conclude(call, response, None),
         (None, _) => return goal::on_own_read(call, response),
     };
     match result {
@@ -89,9 +88,7 @@ fn awaited_resource(
         _ if !cx.call.is_action() => Some(call.conventions.resource(cx)),
         _ if call.verifies_unasked() && REMOVING.contains(&&*cx.call.action_verb()) => None,
         FinalResult::Resource(made) => Some(made.clone()),
-        _ => (call.conventions.protocols().iter())
-            .find_map(|protocol| protocol.created(cx, response))
-            .or_else(|| call.conventions.resource_of_post(cx, response)),
+        _ => clouds::resource_after_post(cx, response),
     };
     match resource {
         None if !call.verifies_unasked() => Err(ProtocolError::NothingToRead),

@@ -3,6 +3,7 @@
 use http::StatusCode;
 
 use crate::call::state::{Confirm, Delay, Ending, Invocation, Phase, Returns, Transition};
+use crate::clouds;
 use crate::http::{Link, ProtocolError, Response};
 use crate::model::{Caveat, ErrorKind, Goal, Meaning, Observation, Outcome, Reason, Status, times};
 use crate::readiness::Readiness;
@@ -35,11 +36,13 @@ pub(in crate::call) fn examine(
     } else {
         Outcome::Gone
     });
-    if matches!(goal, Goal::Done) {
+    // A blob is ready once it is there, whatever its content.
+    let is_stored = matches!(goal, Goal::Ready) && is_present && call.cx.is_download();
+    if matches!(goal, Goal::Done) || is_stored {
         return found;
     }
     let (readiness, status) = match is_present {
-        true => call.conventions.readiness(&call.cx, resource, read),
+        true => clouds::readiness(&call.cx, resource, read),
         false => (Readiness::Running, Status::default()),
     };
     call.set_status(status);

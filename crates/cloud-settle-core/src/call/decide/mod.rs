@@ -2,6 +2,8 @@
 
 pub(super) mod goal;
 
+pub(super) mod work;
+
 pub(super) mod completion;
 pub(super) mod own_calls;
 

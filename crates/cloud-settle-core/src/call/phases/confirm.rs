@@ -105,7 +105,13 @@ impl Confirm {
     /// A wait that nobody asked for goes on past its grace period only while the resource says
     /// that work is under way.
     fn is_worth_waiting(&self, call: &Invocation<'_>, finding: &Finding) -> bool {
+        let is_singleton = call.cx.deletes() && call.cx.call.resource_path().is_singleton();
         match finding {
+            // Reads do not lag for this long, so the write has made nothing that can be read.
+            Finding::Absent if call.cx.is_write() && is_lag_over(call) => false,
+            _ if is_singleton && matches!(call.goal(), Some(Goal::Gone)) => {
+                call.history.state().status.is_deleting()
+            }
             _ if call.awaits_state() && !call.verifies_unasked() => true,
             _ if call.cx.deletes() => call.history.state().status.is_deleting(),
             _ => matches!(finding, Finding::NotYet(Readiness::Running)),

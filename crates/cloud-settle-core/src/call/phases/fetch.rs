@@ -3,7 +3,7 @@
 
 use http::StatusCode;
 
-use crate::call::decide::goal;
+use crate::call::decide::{goal, work};
 use crate::call::state::{Delay, Fetch, Invocation, Transition};
 use crate::http::{Document, Response, json};
 use crate::model::{Caveat, Meaning, Outcome, Reason, Status};
@@ -41,7 +41,7 @@ impl Fetch {
             .provisioning_state
             .filter(|_| self.is_resource);
         let Some(word) = field.and_then(|field| json::text(read.json(), field)) else {
-            return Transition::succeed(read, Outcome::Succeeded);
+            return self.conclude(call, read);
         };
         // Some types rest in an odd word such as `Created`, so only the plain cases count.
         let is_unfinished = matches!(shape(word), Shape::InProgress | Shape::Waiting);
@@ -56,7 +56,14 @@ impl Fetch {
                 call.history.clear_read_error();
                 Transition::Stay(call.timer.next_poll(Reason::Awaiting))
             }
-            _ => Transition::succeed(read, Outcome::Succeeded),
+            _ => self.conclude(call, read),
+        }
+    }
+
+    fn conclude(&self, call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
+        match self.is_resource {
+            true => work::conclude(call, read, Some(&self.result)),
+            false => Transition::succeed(read, Outcome::Succeeded),
         }
     }
 

@@ -62,6 +62,10 @@ impl Poll {
                 Some(delay) => Transition::Stay(delay),
                 None => self.step_down(call),
             },
+            Reading::Unchanged => match call.timer.within_grace(Reason::Running) {
+                Some(delay) => Transition::Stay(delay),
+                None => decide::on_end(call, End::Unconfirmed, poll, Some(polled)),
+            },
             Reading::Refused | Reading::DeadEnd => self.step_down(call),
         }
     }

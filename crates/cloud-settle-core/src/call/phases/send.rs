@@ -30,6 +30,9 @@ pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) ->
     } else if is_write && status.is_redirection() && response.header(LOCATION).is_some() {
         // `error_for_status` lets a 3xx pass, so this must not be returned as a response.
         ProtocolError::Redirect.into()
+    } else if status == StatusCode::PERMANENT_REDIRECT && call.cx.call.has_header("content-range") {
+        // A resumable upload has stored this chunk, and waits for the rest.
+        Transition::succeed(response, Outcome::Accepted)
     } else {
         call.timer.record_retry_after(&response);
         let error = call.cx.parse_error(&response);
@@ -84,7 +87,10 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
         Start::Ended(End::Done(_)) if only_retries => {
             Transition::succeed(response, Outcome::Succeeded)
         }
-        _ if only_retries && !is_cut_off => Transition::succeed(response, Outcome::Accepted),
+        _ if only_retries && !is_cut_off => {
+            call.history.add_caveat(Caveat::ResultUnread);
+            Transition::succeed(response, Outcome::Accepted)
+        }
         Start::Ended(end) => {
             call.timer.record_retry_after(&response);
             if call.awaits_state() || !matches!(end, End::Done(FinalResult::Response)) {

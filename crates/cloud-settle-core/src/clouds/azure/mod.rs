@@ -27,7 +27,7 @@ use super::{Conventions, Editing, Idempotence, Retention};
 use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, json};
 use crate::model::{Bucket, MarkerSet, Scope, Settings, WriteScopes};
 use crate::protocols::azure::{
-    DevOps, Graph, Location, Monitor, Resource, StorageCopy, is_graph, link,
+    DevOps, Graph, Location, Monitor, Resource, StorageCopy, TableBatch, is_graph, link,
 };
 use crate::protocols::{Access, Context, Operation, Protocol, Tables};
 
@@ -35,6 +35,7 @@ const PROTOCOLS: &[&dyn Protocol] = &[
     &Monitor::AsyncOperation,
     &Monitor::OperationLocation,
     &StorageCopy,
+    &TableBatch,
     &DevOps,
     &Graph,
     &Location,
@@ -116,6 +117,7 @@ impl Conventions for Azure {
         match self {
             // The resource's state is in the body, whatever its `Content-Type` says.
             Self::ResourceManager if call.is_upsert() => Buffering::Always,
+            Self::DataPlane if TableBatch::is_sent_by(call) => Buffering::Always,
             // A blob may be JSON of any size.
             Self::DataPlane if hosts::is_storage(call) && !call.is_delete() => Buffering::SizedJson,
             _ => Buffering::Json,

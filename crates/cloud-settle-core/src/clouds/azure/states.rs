@@ -34,6 +34,10 @@ pub(super) fn describe(path: ResourcePath<'_>, resource: &Value) -> TypeInfo {
         return TypeInfo::default();
     }
     let collection = path.collection().to_ascii_lowercase();
+    // The fields of a document or a twin are the user's own.
+    if matches!(&*collection, "docs" | "digitaltwins") {
+        return TypeInfo::default();
+    }
     let is_job = holds_jobs(&collection) || path.ends_with("jobs/instances/*");
     TypeInfo {
         fields: FIELDS.into(),

@@ -38,6 +38,10 @@ struct Enum {
 }
 
 pub(super) fn describe(path: ResourcePath<'_>, resource: &Value) -> TypeInfo {
+    // The `status` of a health record is the user's own.
+    if path.path.contains("/fhir/") {
+        return TypeInfo::default();
+    }
     let collection = path.collection();
     // The API's name is a label of the host, or on a shared host the first segment of the path.
     let names = (path.host.split(['.', '-'])).chain(path.segments_back().last());

@@ -8,7 +8,9 @@ use super::{
 };
 use crate::http::{Document, Link, ProtocolError, Response, json};
 use crate::model::{Meaning, Status};
-use crate::protocols::{Context, End, FinalResult, Operation, Probe, Protocol, Reading, Start};
+use crate::protocols::{
+    Context, End, FinalResult, Operation, Probe, Protocol, Reading, Start, is_only_an_error,
+};
 use crate::readiness::words::{Shape, shape};
 
 pub(crate) struct Location;
@@ -72,6 +74,9 @@ fn finished(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Rea
         return Reading::garbled(poll);
     }
     let body = poll.json();
+    if is_only_an_error(body) {
+        return Reading::Ended(failed(cx, operation.accepted, poll, None));
+    }
     if let Some(state) = provisioning_state(body) {
         return match cx.meaning(state) {
             Meaning::Failed => Reading::Ended(failed(cx, operation.accepted, poll, Some(state))),

@@ -3,6 +3,7 @@
 //! A response can offer several. A status monitor outranks `Location`, which outranks the
 //! resource's own state, and an operation that cannot be read steps down in that order.
 
+mod batch;
 mod copy;
 mod devops;
 mod graph;
@@ -14,6 +15,7 @@ use http::{Method, StatusCode};
 use serde_json::Value;
 
 pub(crate) use self::{
+    batch::TableBatch,
     copy::StorageCopy,
     devops::DevOps,
     graph::{Graph, is_graph},

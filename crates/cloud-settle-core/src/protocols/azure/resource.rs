@@ -5,7 +5,7 @@ use http::StatusCode;
 use super::{failed, first_state, follow, is_create, link, provisioning_state, returns_resource};
 use crate::http::{Document, Link, Response, json, text::canonical_path};
 use crate::model::{Cloud, Meaning, Status};
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Start};
+use crate::protocols::{Context, End, Operation, Protocol, Reading, Start, is_only_an_error};
 use crate::readiness::proves_write;
 
 /// Why the resource is polled.
@@ -37,7 +37,9 @@ impl Protocol for Resource {
         if is_bare_202 || meaning == Some(Meaning::Running) {
             let operation = Operation::new(&Self::Reported, Link::to_call(&cx.call));
             Some(follow(cx, first, operation))
-        } else if meaning == Some(Meaning::Failed) {
+        } else if meaning == Some(Meaning::Failed)
+            || (returns_resource(cx) && is_only_an_error(first.json()))
+        {
             let accepted = first.status().as_u16();
             Some(Start::Ended(failed(cx, accepted, first, state)))
         } else {
@@ -76,6 +78,11 @@ impl Protocol for Resource {
             Some(Meaning::Failed) if operation.seen_running || (is_trusted && !is_delete) => {
                 Reading::Ended(failed(cx, operation.accepted, poll, state))
             }
+            _ if is_delete && *self == Self::Reported && cx.call.resource_path().is_singleton() => {
+                Reading::Unchanged
+            }
+            // It has come back from `Deleting`, which a delete that failed also does.
+            Some(Meaning::Succeeded) if is_delete && operation.seen_running => Reading::Unreadable,
             _ if is_delete => running,
             // A failed update that was rolled back also ends in `Succeeded`.
             Some(Meaning::Succeeded)

@@ -1,0 +1,90 @@
+//! Telling whether a resource is ready from a read that has already been handed back.
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode};
+use url::Url;
+
+use crate::clouds;
+use crate::http::{Call, Link, Payload, Response};
+use crate::model::{Cloud, Options, Settings};
+use crate::readiness;
+
+/// The state that one read shows, by the rules of [`Until::ready`](crate::Until::ready).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Readiness {
+    /// It can be used, or it has no state. A job has ended well.
+    Ready,
+    /// The cloud is still working on it.
+    Changing,
+    /// It is stopped, paused or disabled, and stays so until someone changes it.
+    Stopped,
+    /// It is in a failed state. A job has failed or was stopped.
+    Failed,
+    /// Its state is not understood, or its body was not held in memory.
+    Unknown,
+}
+
+/// A read that is kept, so that only a caller who asks for its [`Readiness`] pays to parse it.
+#[derive(Clone)]
+pub struct Snapshot {
+    url: Url,
+    cloud: Cloud,
+    is_download: bool,
+    status: StatusCode,
+    body: Option<Bytes>,
+}
+
+impl Snapshot {
+    /// Keeps the successful response to a GET. Its `body` is given if all of it is in memory.
+    pub fn new(
+        call: Call<'_>,
+        settings: &Settings,
+        options: &Options,
+        status: StatusCode,
+        body: Option<&Bytes>,
+    ) -> Self {
+        let cx = clouds::context(call, settings, options);
+        Self {
+            url: call.url.clone(),
+            cloud: cx.cloud,
+            is_download: cx.is_download(),
+            status,
+            body: body.cloned(),
+        }
+    }
+
+    /// What the read shows.
+    pub fn readiness(&self, settings: &Settings) -> Readiness {
+        let read = match &self.body {
+            _ if self.is_download => return Readiness::Ready,
+            Some(body) => Response::empty(self.status).with_body(body.clone()),
+            None => return Readiness::Unknown,
+        };
+        let call = Call {
+            method: &Method::GET,
+            url: &self.url,
+            headers: &HeaderMap::new(),
+            body: Payload::Bytes(&[]),
+        };
+        let options = Options {
+            cloud: Some(self.cloud),
+            ..Options::default()
+        };
+        let cx = clouds::context(call, settings, &options);
+        match clouds::readiness(&cx, &Link::SAME_PATH, &read).0 {
+            _ if read.damage().is_some() => Readiness::Unknown,
+            readiness::Readiness::Ready => Readiness::Ready,
+            readiness::Readiness::Running => Readiness::Changing,
+            readiness::Readiness::AtRest => Readiness::Stopped,
+            readiness::Readiness::Failed => Readiness::Failed,
+            _ => Readiness::Unknown,
+        }
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot").finish_non_exhaustive()
+    }
+}
