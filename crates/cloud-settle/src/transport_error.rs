@@ -67,28 +67,18 @@ impl From<NotSent> for reqwest_middleware::Error {
 }
 
 /// Wraps a connect error that does not prove that the request never left.
-#[derive(Debug)]
-pub(crate) struct MaybeDelivered(pub(crate) BoxError);
-
-impl fmt::Display for MaybeDelivered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            "a connection failed, perhaps after a redirect; \
-             a client from `cloud_settle::client_builder()` follows none",
-        )
-    }
-}
-
-impl Error for MaybeDelivered {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(&*self.0)
-    }
-}
+#[cfg(feature = "reqwest")]
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a connection failed, perhaps after a redirect; a client from `client_builder()` follows none"
+)]
+pub(crate) struct MaybeDelivered(#[source] pub(crate) BoxError);
 
 type Cause = dyn Error + 'static;
 
 /// What one error in a chain proves about the request, if anything.
 pub(crate) fn proof(cause: &Cause) -> Option<TransportError> {
+    #[cfg(feature = "reqwest")]
     if cause.is::<MaybeDelivered>() {
         return Some(TransportError::Lost);
     }

@@ -13,7 +13,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use self::format::{ENVELOPE, Record, State};
 pub use self::plan::{Outdated, Plan, open_slot};
@@ -45,7 +45,8 @@ use crate::token::{TokenError, trimmed};
 /// assert!(status.slot.is_empty());
 /// # Ok::<_, serde_json::Error>(())
 /// ```
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
 pub struct Slot(String);
 
 impl Slot {
@@ -102,12 +103,6 @@ impl fmt::Debug for Slot {
         } else {
             "Slot(..)"
         })
-    }
-}
-
-impl Serialize for Slot {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        output.serialize_str(&self.0)
     }
 }
 

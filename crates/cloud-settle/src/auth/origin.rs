@@ -1,6 +1,5 @@
 //! The origins that a token is for.
 
-use std::error::Error;
 use std::fmt;
 
 use url::Url;
@@ -43,16 +42,9 @@ impl fmt::Debug for Origin {
 /// A [`Bearer`](super::Bearer) was given no origin, or something that is not an origin.
 ///
 /// It does not repeat the text, which may be a URL with a secret in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "expected one or more origins with no path, such as `https://management.azure.com` or \
+     `https://*.googleapis.com`"
+)]
 pub struct OriginError(pub(super) ());
-
-impl fmt::Display for OriginError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            "expected one or more origins with no path, such as \
-             `https://management.azure.com` or `https://*.googleapis.com`",
-        )
-    }
-}
-
-impl Error for OriginError {}

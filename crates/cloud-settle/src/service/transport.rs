@@ -9,6 +9,7 @@ use bytes::Bytes;
 use cloud_settle_core::{Call, Content, ErrorKind, Failure, FollowUp, Mode, Options, Payload};
 use http::request::Parts;
 use http::{Request, Response};
+use http_body_util::combinators::UnsyncBoxBody;
 use tokio::time::Instant;
 use tower::{BoxError, Service};
 
@@ -33,7 +34,7 @@ where
     R: http_body::Body<Error: Into<BoxError>> + Send + 'static,
 {
     if let Some(response) = Handshake::answer(request.extensions(), &settle) {
-        return Ok(response.map(Body::whole));
+        return Ok(response.map(|_| Body::new(UnsyncBoxBody::default())));
     }
     let (config, began) = (&settle.0, Instant::now());
     let per_call = PerCall::of(request.extensions());
