@@ -61,10 +61,7 @@ pub use self::{
     clouds::rules_page,
     explain::explain,
     http::{Buffering, Call, Content, Payload, Response, SentCredential, TransportError},
-    model::{
-        Bucket, Delays, MarkerSet, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes,
-        times,
-    },
+    model::{Bucket, Delays, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes, times},
     policy::{apply_policy, disable_rule, name_service},
     progress::progress,
     resources::{Mention, Mentions, Refusal, Resources, Source, Target},

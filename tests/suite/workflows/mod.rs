@@ -102,7 +102,11 @@ impl<N: Network> Stack<N> {
     }
 
     async fn restore(&self, url: &str) -> Result<Updated, Error> {
-        through!(self, bare("PUT", url), restore(), |it| it)
+        self.restore_with(bare("PUT", url)).await
+    }
+
+    async fn restore_with(&self, request: Request<Bytes>) -> Result<Updated, Error> {
+        through!(self, request, restore(), |it| it)
     }
 
     async fn purge(&self, url: &str) -> Result<Report, Error> {

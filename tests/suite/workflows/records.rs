@@ -159,15 +159,15 @@ async fn a_type_without_a_record_is_restored_but_never_said_not_to_be_retained()
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_verified_delete_waits_for_a_late_record_and_is_unconfirmed_without_the_list() {
+async fn a_delete_waits_for_a_late_record_and_is_unconfirmed_without_the_list() {
     let resource = "Microsoft.ApiManagement/service/n";
-    let deleted = [reply(200), absent(), ok(json!({"value": []}))];
+    let deleted = [reply(200), ok(json!({"value": []}))];
     for (last, is_listed) in [
         (listed(&record(resource, "serviceId")), true),
         (refusal(403, "AuthorizationFailed", ""), false),
     ] {
         for stack in scripts([&deleted[..], &[last]].concat()) {
-            let settle = Settle::new().verify_writes().agreeing_reads(1);
+            let settle = Settle::new();
 
             let settled = stack
                 .front
@@ -184,5 +184,128 @@ async fn a_verified_delete_waits_for_a_late_record_and_is_unconfirmed_without_th
                 !is_listed
             );
         }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_of_a_type_that_frees_its_name_makes_no_look_up() {
+    for resource in [
+        "Microsoft.Storage/storageAccounts/n",
+        "Microsoft.Compute/disks/n",
+    ] {
+        for stack in scripts([reply(200)]) {
+            let outcome = stack.call(bare("DELETE", &arm(resource))).await.unwrap();
+
+            assert_eq!(
+                (outcome, &*stack.network.methods()),
+                (Outcome::Succeeded, "DELETE")
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_delete_of_a_retained_secret_is_not_gone() {
+    for stack in scripts([absent(), ok(json!({"recoveryId": "r"}))]) {
+        let delete = bare(
+            "DELETE",
+            "https://v.vault.azure.net/secrets/s?api-version=7.4",
+        );
+
+        assert!(matches!(
+            stack.call(delete).await,
+            Ok(Outcome::SoftDeleted(_))
+        ));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn records_that_stay_unreadable_do_not_hold_a_delete_until_its_deadline() {
+    for stack in scripts([reply(200), reply(503)]) {
+        let outcome = stack
+            .call(bare("DELETE", &arm("Microsoft.KeyVault/vaults/n")))
+            .await;
+
+        assert_eq!(outcome.unwrap(), Outcome::Succeeded);
+        assert!(stack.network.elapsed().as_secs() <= 121);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn types_that_free_their_name_are_found_in_their_lists() {
+    let site = json!({"properties": {"resourceGroup": "G", "deletedSiteName": "n"}});
+    #[rustfmt::skip]
+    let cases = [
+        ("Microsoft.Sql/servers/n", "originalId"),
+        ("Microsoft.Storage/storageAccounts/n", "storageAccountResourceId"),
+        ("Microsoft.Automation/automationAccounts/n", "automationAccountResourceId"),
+    ];
+    let cases = cases.map(|(resource, field)| (resource, record(resource, field)));
+    for (resource, found) in cases.into_iter().chain([("Microsoft.Web/sites/n", site)]) {
+        for stack in scripts([absent(), listed(&found), absent(), listed(&found)]) {
+            assert!(stack.retained(&arm(resource)).await.unwrap().is_some());
+            assert_eq!(
+                stack.retained(&arm(&format!("{resource}2"))).await.unwrap(),
+                None
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_recovery_vault_is_found_in_the_location_that_the_caller_gives() {
+    let resource = "Microsoft.RecoveryServices/vaults/v";
+    let found = listed(&record(resource, "vaultId"));
+    for stack in scripts([absent(), absent(), found, ok(json!({}))]) {
+        assert_eq!(
+            ending(stack.retained(&arm(resource)).await).0,
+            ErrorKind::Usage
+        );
+
+        let located = request("PUT", &arm(resource), json!({"location": "West US"}));
+        stack.restore_with(located).await.unwrap();
+
+        let list = format!("{PROVIDERS}/Microsoft.RecoveryServices/locations/westus/deletedVaults");
+        let body =
+            json!({"properties": {"recoveryResourceGroupId": "/subscriptions/s/resourceGroups/g"}});
+        assert_eq!(sent(&stack.network, 2).0, format!("GET {list}{VERSION}"));
+        assert_eq!(
+            sent(&stack.network, 3),
+            (format!("POST {list}/n/undelete{VERSION}"), body)
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bucket_is_found_and_restored_by_its_generation() {
+    let bucket = "https://storage.googleapis.com/storage/v1/b/b";
+    let deleted = ok(json!({"softDeleteTime": "2030-01-01T00:00:00Z"}));
+    for stack in scripts([reply(404), reply(404), deleted, ok(json!({}))]) {
+        assert_eq!(ending(stack.retained(bucket).await).0, ErrorKind::Usage);
+
+        stack
+            .restore(&format!("{bucket}?generation=7"))
+            .await
+            .unwrap();
+
+        let requests = [2, 3, 4].map(|it| sent(&stack.network, it).0.replace(bucket, "b"));
+        let search = "GET b?generation=7&softDeleted=true";
+        assert_eq!(requests, [search, "POST b/restore?generation=7", "GET b"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_type_is_restored_on_a_host_that_names_no_service() {
+    let recognizer = "http://localhost/v2/projects/p/locations/l/recognizers/r";
+    for stack in scripts([
+        ok(json!({"state": "DELETED"})),
+        ok(json!({"state": "ACTIVE"})),
+    ]) {
+        stack.restore(recognizer).await.unwrap();
+
+        assert_eq!(
+            sent(&stack.network, 1).0,
+            format!("POST {recognizer}:undelete")
+        );
     }
 }

@@ -34,10 +34,6 @@ async fn each_type_is_found_and_restored() {
     for url in [&*vault(), SECRET, &item(), PROJECT, ROLE] {
         for (cloud, stack) in clouds() {
             seed(&cloud, json!({}));
-            let stack = Stack {
-                settle: stack.settle.clone().verify_writes(),
-                ..stack
-            };
             assert_eq!(stack.retained(url).await.unwrap(), None);
 
             let deleted = stack.call(bare("DELETE", url)).await.unwrap();
@@ -195,8 +191,8 @@ async fn a_type_without_the_call_says_so_and_sends_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn only_a_verified_delete_looks_for_the_record() {
-    for (is_verified, is_soft) in [(false, true), (true, false), (true, true)] {
+async fn a_delete_looks_for_the_record_of_a_type_that_holds_its_name() {
+    for (is_verified, is_soft) in [(false, false), (false, true), (true, false), (true, true)] {
         for (cloud, stack) in clouds() {
             seed(&cloud, json!({"enableSoftDelete": is_soft}));
             // Its record is on the second page.
@@ -215,8 +211,8 @@ async fn only_a_verified_delete_looks_for_the_record() {
                 .await;
 
             match (outcome.unwrap().outcome(), is_verified, is_soft) {
-                (Outcome::Succeeded, false, _) => assert_eq!(cloud.ledger().requests(), 2),
-                (Outcome::SoftDeleted(it), true, true) => assert!(it.purge_at().is_some()),
+                (Outcome::Succeeded, false, false) => {}
+                (Outcome::SoftDeleted(it), _, true) => assert!(it.purge_at().is_some()),
                 other => assert_eq!(other, (Outcome::Gone, true, false)),
             }
         }

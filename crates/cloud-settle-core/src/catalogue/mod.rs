@@ -32,10 +32,11 @@
 //! | `list`, `next`, `page` | The field with the items, by default the path's last word, or `?` if unclear; the field with the token, by default `nextPageToken`; where that goes back, by default `?pageToken`. |
 //! | `gap`, `limit` | A field in which a page says that it is incomplete; the most items of a list that has no token. |
 //! | `undelete`, `marked`, `unread` | It restores a deleted resource; a read of that shows that it is deleted; the resource has no read. |
+//! | `undocumented` | The method is in no discovery document. |
 //! | `timeout` | Where an operation's `wait` takes its time limit. |
 
 mod route;
 mod table;
 
 pub(crate) use self::route::{Route, is_version};
-pub(crate) use self::table::{Facts, service_named, states};
+pub(crate) use self::table::{Facts, service_named, services_with_undelete, states};

@@ -60,6 +60,11 @@ impl<'a> Route<'a> {
         Route::new(method, self.service, path)
     }
 
+    /// The same method and path in another service.
+    pub(crate) fn in_service(self, service: &'a str) -> Self {
+        Self { service, ..self }
+    }
+
     fn new(method: &'a Method, service: &'a str, path: &'a str) -> Self {
         let mut offset = 0;
         let found = path.split('/').find_map(|segment| {

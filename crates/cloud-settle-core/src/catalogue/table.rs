@@ -1,6 +1,6 @@
 //! Reading the catalogue's text. A service's lines are parsed when a call first needs them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{LazyLock, OnceLock};
 
 use http::Method;
@@ -78,6 +78,16 @@ fn has_version(versions: &str, version: &str) -> bool {
 /// The catalogue's name for a service, if it has that service.
 pub(crate) fn service_named(name: &str) -> Option<&'static str> {
     GENERATED.get_key_value(name).map(|(name, _)| *name)
+}
+
+/// The services in which some type has an undelete.
+pub(crate) fn services_with_undelete() -> impl Iterator<Item = &'static str> {
+    static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        let services = GENERATED.iter().chain(&*MANUAL);
+        let found = services.filter(|(_, it)| it.paths.iter().any(|it| it.contains(" undelete")));
+        found.map(|(name, _)| *name).collect()
+    });
+    NAMES.iter().copied()
 }
 
 /// A service's rows of states. Each has a collection, its state field, and that field's words.
@@ -228,7 +238,10 @@ mod tests {
         for (name, service) in GENERATED.iter().chain(MANUAL.iter()) {
             let host = format!("{name}.googleapis.com");
             for (path, method) in methods(name, service) {
-                let is_found = |path: &str| Route::parse(&method, &host, path).facts().is_known();
+                let is_found = |path: &str| {
+                    let facts = Route::parse(&method, &host, path).facts();
+                    facts.is_known() || facts.has("undocumented")
+                };
                 let is_known = is_found(&path) || is_found(&path.replacen("alpha", "v1", 1));
                 assert!(is_known, "{method} {host}{path}");
             }

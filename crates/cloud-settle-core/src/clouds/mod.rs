@@ -12,7 +12,7 @@ mod rules_page;
 mod tests;
 
 pub(crate) mod editing;
-pub(crate) mod retention;
+pub(crate) mod records;
 #[allow(dead_code)]
 pub(crate) mod writes;
 
@@ -22,12 +22,11 @@ use http::Method;
 use serde_json::Value;
 
 use self::editing::Editing;
-use self::retention::Retention;
 pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
 use self::writes::{IdempotencyKey, NewResource, Precondition, WrittenFields};
 use crate::classify::Row;
-use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response};
+use crate::http::{Buffering, Call, CloudError, Link, Response};
 use crate::model::{
     Bucket, Cloud, Options, Repeat, Scope, Settings, Status, Verdict, WriteScopes, times,
 };
@@ -160,11 +159,6 @@ pub(crate) trait Conventions: Sync {
     /// How to make this write from a read of its resource, or else why that cannot be done.
     fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
         Editing::plain(&cx.call)
-    }
-
-    /// How the resource at `path` is retained, if its type is known to be.
-    fn retention(&self, _path: ResourcePath<'_>) -> Option<&'static Retention> {
-        None
     }
 }
 

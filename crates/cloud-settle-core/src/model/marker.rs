@@ -39,7 +39,8 @@ pub struct Marker {
 pub(crate) enum MarkerPlace {
     /// In a read of any resource.
     AnyRead,
-    /// In a read of one of the marker's types. In others the field has another meaning.
+    /// In a read of a type that is known to be retained, and that has no `state` to go by.
+    /// Elsewhere the field has another meaning.
     ReadOfListedType,
     /// In the body of a delete's own response. A later read is a plain 404.
     DeleteBody,
@@ -101,20 +102,6 @@ impl Marker {
         match &self.values[..] {
             [] => !matches!(text, "" | "false"),
             values => values.iter().any(|it| it.eq_ignore_ascii_case(text)),
-        }
-    }
-
-    /// The strings to search a body for. A body that has the marker contains at least one.
-    ///
-    /// They are the values if those are distinctive, as `DELETED` is. A value such as `true` is
-    /// in most bodies, so then it is the field's name.
-    pub(super) fn needles(&self) -> Vec<&str> {
-        let is_rare = |it: &String| {
-            it.len() > 5 && it.bytes().all(|it| it.is_ascii_alphabetic() || it == b'_')
-        };
-        match !self.values.is_empty() && self.values.iter().all(is_rare) {
-            true => self.values.iter().map(String::as_str).collect(),
-            false => vec![self.field.rsplit('.').next().unwrap_or_default()],
         }
     }
 }

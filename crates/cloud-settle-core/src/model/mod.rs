@@ -6,7 +6,6 @@ mod cloud;
 mod duration;
 mod error_kind;
 mod marker;
-mod marker_set;
 mod meaning;
 mod moment;
 mod options;
@@ -39,7 +38,6 @@ pub use self::{
     cloud::Cloud,
     error_kind::ErrorKind,
     marker::Marker,
-    marker_set::MarkerSet,
     meaning::Meaning,
     moment::Moment,
     options::{Options, Repeat},

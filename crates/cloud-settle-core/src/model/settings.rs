@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use url::{Origin, Url};
 
-use super::{Cloud, Delays, MarkerSet, Meaning, Rule, StateField, times};
+use super::{Cloud, Delays, Marker, Meaning, Rule, StateField, times};
 use crate::http::text::is_under;
 
 /// A client's settings.
@@ -31,7 +31,7 @@ pub struct Settings {
     /// The caller's status words; a later one outranks an earlier.
     pub words: Vec<(String, Meaning)>,
     /// The caller's soft-delete markers.
-    pub markers: MarkerSet,
+    pub markers: Vec<Marker>,
     /// The caller's state fields.
     pub state_fields: Vec<StateField>,
     /// Every write waits until its resource is ready or gone.
@@ -81,7 +81,7 @@ impl Settings {
             rules: Vec::new(),
             guesses: true,
             words: Vec::new(),
-            markers: MarkerSet::default(),
+            markers: Vec::new(),
             state_fields: Vec::new(),
             verify_writes: false,
             agreeing_reads: 3,

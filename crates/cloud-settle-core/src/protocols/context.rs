@@ -9,9 +9,10 @@ use crate::catalogue::Route;
 use crate::classify::{self, Case, Classification, Row};
 use crate::http::{Call, CloudError, Link, ProtocolError, ResourcePath, Response, TransportError};
 use crate::model::{
-    Class, Cloud, MarkerSet, Meaning, Options, Outcome, Retained, Settings, StateField, Status,
+    Class, Cloud, Marker, Meaning, Options, Outcome, Retained, Settings, StateField, Status,
     Verdict,
 };
+use crate::readiness::retention::Retention;
 use crate::readiness::{Markers, Reader, Readiness, TypeInfo, words};
 
 /// The data that describes one cloud.
@@ -19,7 +20,9 @@ pub(crate) struct Tables {
     /// Reads the cloud's error envelope.
     pub(crate) parse_error: fn(&Response) -> CloudError,
     pub(crate) rules: LazyLock<Vec<Row>>,
-    pub(crate) markers: LazyLock<MarkerSet>,
+    pub(crate) markers: LazyLock<Vec<Marker>>,
+    /// How a call's resource is retained after its delete, if its type is known to be.
+    pub(crate) retention: fn(&Call<'_>, &Settings) -> Option<Retention>,
     pub(crate) state_fields: LazyLock<Vec<StateField>>,
     /// What is known about the states of a resource's type.
     pub(crate) describe: fn(ResourcePath<'_>, &Value) -> TypeInfo,
@@ -141,12 +144,17 @@ impl<'a> Context<'a> {
             .is_transient()
     }
 
+    pub(crate) fn retention(&self) -> Option<Retention> {
+        (self.tables.retention)(&self.call, self.settings)
+    }
+
     pub(crate) fn markers(&self) -> Markers<'_> {
         // A delete needs no table of numbers, since the read that confirms it asks for words.
         let query = self.call.url.query().unwrap_or_default();
         let has_numbers = !self.is_write() && query.contains("enum-encoding");
         Markers {
-            path: self.call.resource_path(),
+            call: self.call,
+            retention: self.tables.retention,
             describe: has_numbers.then_some(self.tables.describe),
             settings: self.settings,
             built_in: &self.tables.markers,
@@ -155,7 +163,7 @@ impl<'a> Context<'a> {
 
     /// The soft-delete marker in a read of the call's resource, if there is one.
     pub(crate) fn retained(&self, read: &Response) -> Option<Retained> {
-        (self.markers().in_read(read)).filter(|_| !self.is_download())
+        (!self.is_download()).then(|| self.markers().in_read(read))?
     }
 
     /// Whether a read says that the resource is not there, and not that the URL is wrong or that

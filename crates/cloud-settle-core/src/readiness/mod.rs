@@ -5,6 +5,7 @@ mod soft_delete;
 mod state;
 
 pub(crate) mod compare;
+pub(crate) mod retention;
 pub(crate) mod words;
 pub(crate) mod written;
 

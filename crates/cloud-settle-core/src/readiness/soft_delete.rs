@@ -5,17 +5,16 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::TypeInfo;
-use crate::http::{ResourcePath, Response, date, json, time_span};
-use crate::model::{Marker, MarkerPlace, MarkerSet, Retained, Settings, Status};
-
-/// A body up to this size is searched for a marker's text before it is parsed.
-const MAX_SEARCHED: usize = 256 * 1024;
+use super::retention::{Record, Retention};
+use crate::http::{Call, ResourcePath, Response, date, json, time_span};
+use crate::model::{Marker, MarkerPlace, Retained, Settings, Status};
 
 /// The caller's markers and a cloud's, applied to one resource.
 pub(crate) struct Markers<'a> {
-    pub(crate) path: ResourcePath<'a>,
+    pub(crate) call: Call<'a>,
     pub(crate) settings: &'a Settings,
-    pub(crate) built_in: &'a MarkerSet,
+    pub(crate) built_in: &'a [Marker],
+    pub(crate) retention: fn(&Call<'_>, &Settings) -> Option<Retention>,
     /// Set if the call asks for enums as numbers. It gives their words.
     pub(crate) describe: Option<fn(ResourcePath<'_>, &Value) -> TypeInfo>,
 }
@@ -23,20 +22,13 @@ pub(crate) struct Markers<'a> {
 impl Markers<'_> {
     /// The marker in a read of the resource, if there is one.
     pub(crate) fn in_read(&self, read: &Response) -> Option<Retained> {
-        // Most reads have no marker, and a search is much cheaper than parsing them.
-        if read.bytes.len() <= MAX_SEARCHED && self.describe.is_none() {
-            let text = read.bytes.to_ascii_lowercase();
-            if !self.settings.markers.may_be_in(&text) && !self.built_in.may_be_in(&text) {
-                return None;
-            }
-        }
         self.all()
-            .filter(|marker| match marker.place {
+            .filter(|marker| self.is_set(marker, read.json()))
+            .find(|marker| match marker.place {
                 MarkerPlace::AnyRead => true,
-                MarkerPlace::ReadOfListedType => self.covers(marker),
+                MarkerPlace::ReadOfListedType => read.json()["state"].is_null() && self.is_marked(),
                 MarkerPlace::DeleteBody | MarkerPlace::DeleteHeader => false,
             })
-            .find(|marker| self.is_set(marker, read.json()))
             .map(|marker| self.retained(marker, read.json()))
     }
 
@@ -48,30 +40,33 @@ impl Markers<'_> {
                 MarkerPlace::DeleteHeader => {
                     (response.header(&marker.field)).is_some_and(|it| marker.has_value(it))
                 }
-                _ => self.covers(marker) && self.is_set(marker, response.json()),
+                MarkerPlace::DeleteBody => self.is_set(marker, response.json()),
+                MarkerPlace::ReadOfListedType if !response.json()["state"].is_null() => false,
+                _ => {
+                    self.is_set(marker, response.json())
+                        && (self.covers(marker) || self.is_marked())
+                }
             })
             .map(|marker| self.retained(marker, response.json()))
     }
 
     /// Whether a read can tell how a delete of the resource ended.
     pub(crate) fn need_confirming_read(&self) -> bool {
-        let is_in_reads = |it: &Marker| {
-            matches!(
-                it.place,
-                MarkerPlace::AnyRead | MarkerPlace::ReadOfListedType
-            )
-        };
-        self.all()
-            .any(|marker| is_in_reads(marker) && self.covers(marker))
+        self.is_marked() || self.settings.markers.iter().any(|it| self.covers(it))
     }
 
     fn all(&self) -> impl Iterator<Item = &Marker> {
-        let own = self.settings.markers.as_slice();
-        own.iter().chain(self.built_in.as_slice())
+        self.settings.markers.iter().chain(self.built_in)
     }
 
+    /// Whether a caller's marker names the resource's type.
     fn covers(&self, marker: &Marker) -> bool {
-        marker.paths.iter().any(|path| self.path.ends_with(path))
+        (marker.paths.iter()).any(|it| self.call.resource_path().ends_with(it))
+    }
+
+    /// Whether the table says that the type stays readable while it is retained.
+    fn is_marked(&self) -> bool {
+        (self.retention)(&self.call, self.settings).is_some_and(|it| it.record == Record::Marked)
     }
 
     fn retained(&self, marker: &Marker, resource: &Value) -> Retained {
@@ -107,7 +102,7 @@ impl Markers<'_> {
                 || Status::word(json::text(resource, "state")).is_deleting()
         };
         let word = self.describe.and_then(|describe| {
-            let info = describe(self.path, resource);
+            let info = describe(self.call.resource_path(), resource);
             info.word_for(value)
                 .filter(|_| info.fields.first() == Some(&&*marker.field))
         });

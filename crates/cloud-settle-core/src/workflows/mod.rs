@@ -13,7 +13,7 @@ mod update;
 pub use self::{
     list::{Page, Pages},
     remedies::Remedies,
-    retention::{Deleted, Lookup, Retention},
+    retention::{Deleted, Recovery, Search},
     rounds::Rounds,
     target::{Document, State, Target},
     update::{Plan, Update, keep_unknown},

@@ -1,13 +1,15 @@
 //! What can be done about a name that a soft-deleted resource holds.
 
 use std::fmt;
+use std::time::SystemTime;
 
+use http::{HeaderMap, Method};
 use url::Url;
 
 use crate::call::Failure;
 use crate::clouds;
-use crate::http::ResourcePath;
-use crate::model::{Class, Cloud};
+use crate::http::{Call, Payload};
+use crate::model::{Class, Cloud, Settings};
 
 /// Which calls can deal with the soft-deleted resource that holds a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ impl Remedies {
             .as_ref()
             .filter(|it| it.class == Class::NameHeld && it.rule.is_some())?;
         let url = Url::parse(failure.call.split_once(' ')?.1).ok()?;
-        let (host, own) = (url.host_str()?, url.path());
+        let (own, settings) = (url.path(), Settings::new(|| SystemTime::UNIX_EPOCH));
         // A create may go to the collection, or to an action such as `…/keys/k/create`.
         let acted_on = own.strip_suffix("/create").or(own.strip_suffix("/import"));
         let member = format!("{own}/-");
@@ -37,11 +39,19 @@ impl Remedies {
                     true => &[Cloud::Azure][..],
                     false => &[Cloud::AzureDataPlane, Cloud::Gcp],
                 };
+                let mut url = url.clone();
+                url.set_path(path);
+                let call = Call {
+                    method: &Method::GET,
+                    url: &url,
+                    headers: &HeaderMap::new(),
+                    body: Payload::Bytes(&[]),
+                };
                 (clouds.iter())
-                    .find_map(|it| clouds::conventions(*it).retention(ResourcePath { host, path }))
+                    .find_map(|it| (clouds::conventions(*it).tables().retention)(&call, &settings))
             });
         Some(Self {
-            restore: row.is_some_and(|it| it.restore.is_ok()),
+            restore: row.as_ref().is_some_and(|it| it.restore.is_ok()),
             purge: row.is_some_and(|it| it.purge.is_ok()),
         })
     }

@@ -2,35 +2,39 @@
 
 use std::fmt;
 
-use http::Method;
-use serde_json::Value;
+use http::{HeaderValue, Method};
+use serde_json::{Value, json};
 
 use super::target::{protocol, refused, usage};
 use super::update::set_field;
-use super::{Pages, Request, Target};
+use super::{Request, Target};
 use crate::call::Failure;
-use crate::clouds::retention::{self as rows, Action, Record, Restore, Search};
+use crate::clouds::records::{self, MAX_PAGES};
 use crate::http::json;
 use crate::model::{Class, Cloud, Retained};
+use crate::readiness::retention::{Action, Put, Record, Restore, Retention};
 
 /// The version of Resource Manager's own API in which a subscription is read.
 const SUBSCRIPTIONS: &str = "api-version=2022-12-01";
 
-/// What is known about the retention of one resource's type.
-#[derive(Clone, Copy, Debug)]
-pub struct Retention(Option<&'static rows::Retention>);
-
-/// Where to look for a resource that is retained.
+/// How the caller's resource is found, restored and purged.
 #[derive(Debug)]
-pub enum Lookup {
-    /// In a read of the resource itself.
-    Marker,
-    /// In the response to this request, which is 404 if there is no record.
-    Record(Box<Request>),
-    /// Among the items of this list.
-    List(Box<Pages>),
-    /// Nowhere: the resource may be retained, but nothing shows it.
-    Hidden,
+pub struct Recovery<'a> {
+    target: Target<'a>,
+    /// A type that is not in the table may still show a marker.
+    row: Retention,
+}
+
+/// A search of the records of deleted resources, between its requests.
+#[derive(Debug)]
+pub struct Search<'a> {
+    target: Target<'a>,
+    record: Record,
+    pages: u32,
+    /// The next request, if there is one.
+    pub next: Option<Request>,
+    /// Whether the pages so far have had a record of the name, which may be another resource's.
+    pub has_name: bool,
 }
 
 /// A resource that is retained, and the cloud's record of it.
@@ -42,187 +46,237 @@ pub struct Deleted {
 }
 
 impl Deleted {
-    /// Reads a record that is apart from its resource.
-    pub fn new(record: Value) -> Self {
-        let retained = rows::retained(&record);
-        Self { retained, record }
-    }
-
     /// Whether both are records of one deletion, and not of two resources with the same name.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        rows::deleted_at(&self.record) == rows::deleted_at(&other.record)
+        records::deleted_at(&self.record) == records::deleted_at(&other.record)
     }
 }
 
-impl Retention {
-    /// Finds the row for the target's type.
-    pub fn of(target: &Target<'_>) -> Self {
-        Self(target.conventions.retention(target.call().resource_path()))
+impl Search<'_> {
+    /// Whether a 404 says that there is no record. From a list it is an error.
+    pub fn is_of_one_record(&self) -> bool {
+        !self.record.is_listed()
     }
 
-    /// Fails unless the type can be restored, and the caller's body is fit for that.
-    pub fn check_restore(self, target: &Target<'_>) -> Result<(), Box<Failure>> {
-        self.restorer()?;
-        own_body(target).map(drop)
+    /// Reads the body of a response, and gives the resource's record if that is there.
+    pub fn on_page(&mut self, body: &Value) -> Result<Option<Deleted>, Box<Failure>> {
+        let Target { cx, .. } = &self.target;
+        let searched = self.record.search(cx, body);
+        if let Some(record) = searched.record {
+            let (retained, record) = (records::retained(record), record.clone());
+            return Ok(Some(Deleted { retained, record }));
+        }
+        self.has_name |= searched.has_name;
+        self.pages += 1;
+        if self.pages >= MAX_PAGES {
+            return Err(protocol("the list of deleted resources does not end"));
+        }
+        let next = (searched.next).map(|it| it?.url(&cx.call, &cx.settings.trusted));
+        let next = next.transpose().map_err(|it| protocol(it.explain()))?;
+        self.next = next.map(|url| Request::beside(&cx.call, Method::GET, url));
+        Ok(None)
+    }
+}
+
+impl<'a> Recovery<'a> {
+    /// Finds the row for the target's type.
+    pub fn new(target: Target<'a>) -> Self {
+        let row = target.cx.retention().unwrap_or(Retention {
+            restore: Err("this type cannot be restored: it is not known to be retained"),
+            purge: Err("this type cannot be purged: it is not known to be retained"),
+            ..Retention::MARKED
+        });
+        Self { target, row }
+    }
+
+    /// Fails unless the type can be restored, and the caller's request is fit for that.
+    pub fn check_restore(&self) -> Result<(), Box<Failure>> {
+        self.row.restore.as_ref().map_err(|why| usage(why))?;
+        self.own_body()?;
+        self.lack().map_or(Ok(()), |why| Err(usage(why)))
     }
 
     /// Fails unless the type can be purged, and the caller's request is a DELETE.
-    pub fn check_purge(self, target: &Target<'_>) -> Result<(), Box<Failure>> {
-        if target.request.method != Method::DELETE {
-            return Err(usage(
+    pub fn check_purge(&self) -> Result<(), Box<Failure>> {
+        match self.row.purge {
+            _ if self.target.request.method != Method::DELETE => Err(usage(
                 "a purge destroys data, so its request must be a DELETE",
-            ));
+            )),
+            Err(why) => Err(usage(why)),
+            Ok(_) => Ok(()),
         }
-        self.purger().map(drop)
     }
 
-    /// The request that reads the resource itself.
-    pub fn read(self, target: &Target<'_>) -> Request {
-        target.request.as_get()
+    /// Why no request can show whether a resource that reads as 404 is retained, if none can.
+    pub fn why_hidden(&self) -> Option<&'static str> {
+        match self.row.record {
+            Record::Hidden | Record::Unreadable => {
+                Some("this API does not show whether a resource that cannot be read is retained")
+            }
+            _ => self.lack(),
+        }
+    }
+
+    /// What the caller has yet to say before the record can be found.
+    fn lack(&self) -> Option<&'static str> {
+        let why = match self.row.record {
+            Record::Versioned(_) => {
+                "a deleted one is found by its generation: add `?generation=` to the URL"
+            }
+            Record::InLocation(..) => {
+                "a deleted one is listed by its location: give `location` in a JSON body"
+            }
+            _ => return None,
+        };
+        self.search().next.is_none().then_some(why)
+    }
+
+    /// The request that reads the live resource, unless the type has none.
+    pub fn read(&self) -> Option<Request> {
+        let mut read = self.target.request.as_get();
+        // A restored resource has a new version.
+        if let Record::Versioned(version) = self.row.record {
+            read.remove_parameter(version);
+        }
+        (self.row.record != Record::Unreadable).then_some(read)
     }
 
     /// Names the resource, as [`Update::key`](super::Update::key) does.
-    pub fn key(self, target: &Target<'_>) -> String {
-        target.key(target.request.url.path())
+    pub fn key(&self) -> String {
+        self.target.key(self.target.request.url.path())
     }
 
-    /// Where the resource is on record while it is retained.
-    pub fn lookup(self, target: &Target<'_>) -> Lookup {
-        let url = self.0.and_then(|row| row.lookup(target.call()));
-        let request = url.map(|url| Request::beside(target.call(), Method::GET, url));
-        match (self.0.map(|row| row.record), request) {
-            (None | Some(Record::Marked), _) => Lookup::Marker,
-            (Some(Record::Beside(_)), Some(request)) => Lookup::Record(Box::new(request)),
-            (Some(Record::Listed(..)), Some(request)) => {
-                Lookup::List(Box::new(Pages::starting_at(request, None)))
-            }
-            _ => Lookup::Hidden,
+    /// The search for the resource's record. It has no request if there is nowhere to look.
+    pub fn search(&self) -> Search<'a> {
+        let (call, record) = (self.target.call(), self.row.record);
+        Search {
+            target: self.target,
+            record,
+            pages: 0,
+            next: (record.first_url(call)).map(|url| Request::beside(call, Method::GET, url)),
+            has_name: false,
         }
     }
 
-    /// Finds the resource's own record among the items of a page. Otherwise says whether another
-    /// resource of its name is among them.
-    pub fn search(self, target: &Target<'_>, items: Vec<Value>) -> Result<Deleted, bool> {
-        let page = serde_json::json!({"value": items});
-        match self.0.map(|row| row.search(target.call(), &page)) {
-            Some(Search::Found(record)) => Ok(Deleted::new(record.clone())),
-            Some(Search::Namesake) => Err(true),
-            Some(Search::Nothing) | None => Err(false),
-        }
+    /// Whether the record is looked for before the resource, which may be a secret.
+    pub fn searches_first(&self) -> bool {
+        matches!(self.row.record, Record::Beside(_))
+    }
+
+    /// Whether a restore or a purge can be sent although no record shows. That is safe where its
+    /// URL names the very resource, and its response tells a delete under way from nothing at all.
+    pub fn needs_no_record(&self) -> bool {
+        let is_named = matches!(
+            self.row.record,
+            Record::Beside(_) | Record::Hidden | Record::Unreadable
+        );
+        is_named && !matches!(self.row.restore, Ok(Restore::Put(_)))
     }
 
     /// The read of the subscription, if a restore needs its tenant and the caller has given none.
-    pub fn tenant_read(self, target: &Target<'_>) -> Option<Request> {
-        let Restore::Put { tenant, .. } = self.restorer().ok()?.1 else {
+    pub fn tenant_read(&self) -> Option<Request> {
+        let Ok(Restore::Put(put)) = &self.row.restore else {
             return None;
         };
-        let subscription = rows::name_in(target.request.url.path(), "subscriptions")?;
-        let mut request = self.read(target);
-        request
-            .url
-            .set_path(&format!("/subscriptions/{subscription}"));
+        let mut request = self.read()?;
+        let subscription = records::name_in(self.target.request.url.path(), "subscriptions")?;
+        (request.url).set_path(&format!("/subscriptions/{subscription}"));
         request.url.set_query(Some(SUBSCRIPTIONS));
-        json::at(&own_body(target).ok()?, (*tenant)?)
-            .is_none()
-            .then_some(request)
+        let has_tenant = json::at(&self.own_body().ok()?, put.tenant?).is_some();
+        (!has_tenant).then_some(request)
     }
 
     /// The request that restores the resource. `subscription` is the response to
     /// [`tenant_read`](Self::tenant_read), and either it or `record` may be null.
-    pub fn restore(
-        self,
-        target: &Target<'_>,
-        record: &Value,
-        subscription: &Value,
-    ) -> Result<Request, Box<Failure>> {
-        let (row, restore) = self.restorer()?;
-        let (flags, defaults, copied, tenant) = match restore {
-            Restore::Action(action) => {
-                let mut request = act(target, row, action, record)?;
-                if !target.request.body.is_empty() {
-                    request.set_json(&own_body(target)?);
-                }
-                return Ok(request);
+    pub fn restore(&self, record: &Value, subscription: &Value) -> Result<Request, Box<Failure>> {
+        let (action, body) = match self.row.restore.as_ref().map_err(|why| usage(why))? {
+            Restore::Put(put) => return self.put(put, record, subscription),
+            Restore::Action(action) if self.target.request.body.is_empty() => {
+                return self.act(action, record);
             }
-            Restore::Put {
-                flags,
-                defaults,
-                copied,
-                tenant,
-            } => (flags, defaults, copied, tenant),
+            Restore::Action(action) => (action, self.own_body()?),
+            Restore::ActionInGroup(action, field) => {
+                let segments = self.target.call().segments().take(4);
+                let (group, mut body) = (segments.map(|it| format!("/{it}")), Value::Null);
+                set_field(&mut body, field, group.collect::<String>().into());
+                (action, body)
+            }
         };
-        let mut body = serde_json::from_str(defaults).unwrap_or_default();
-        let taken = copied.iter().map(|it| (*it, json::at(record, it)));
-        for (field, value) in taken.chain(tenant.map(|it| (it, subscription.get("tenantId")))) {
-            if let Some(value) = value {
-                set_field(&mut body, field, value.clone());
-            }
-        }
-        overlay(&mut body, own_body(target)?);
-        overlay(&mut body, serde_json::from_str(flags).unwrap_or_default());
-        // In any other location, the PUT could make a new resource.
-        if matches!(row.record, Record::Listed(..)) {
-            let location = rows::location(record).ok_or_else(|| protocol(NO_LOCATION))?;
-            set_field(&mut body, "location", location.into());
-        }
-        let mut request = Request::beside(target.call(), Method::PUT, target.request.url.clone());
+        let mut request = self.act(action, record)?;
         request.set_json(&body);
         Ok(request)
     }
 
     /// The request that purges the resource, unless its record shows that it is protected.
-    pub fn purge(self, target: &Target<'_>, record: &Value) -> Result<Request, Box<Failure>> {
-        let (row, action) = self.purger()?;
-        if rows::is_purge_protected(record) {
+    pub fn purge(&self, record: &Value) -> Result<Request, Box<Failure>> {
+        if records::is_purge_protected(record) {
             let why = "the resource has purge protection, so it stays until its purge date";
             return Err(refused(Class::WrongState, why));
         }
-        act(target, row, action, record)
+        self.act(self.row.purge.as_ref().map_err(|why| usage(why))?, record)
     }
 
-    fn restorer(self) -> Result<(&'static rows::Retention, &'static Restore), Box<Failure>> {
-        let row = self
-            .0
-            .ok_or_else(|| usage("this type cannot be restored: it is not known to be retained"))?;
-        Ok((row, row.restore.as_ref().map_err(|why| usage(why))?))
+    fn put(
+        &self,
+        put: &Put,
+        record: &Value,
+        subscription: &Value,
+    ) -> Result<Request, Box<Failure>> {
+        let mut body = serde_json::from_str(put.defaults).unwrap_or_default();
+        let copied = put.copied.iter().map(|it| (*it, json::at(record, it)));
+        for (field, value) in copied.chain(put.tenant.map(|it| (it, subscription.get("tenantId"))))
+        {
+            if let Some(value) = value {
+                set_field(&mut body, field, value.clone());
+            }
+        }
+        overlay(&mut body, self.own_body()?);
+        overlay(
+            &mut body,
+            serde_json::from_str(put.flags).unwrap_or_default(),
+        );
+        // In any other location, the PUT could make a new resource.
+        match records::location(record).filter(|_| self.row.record != Record::Marked) {
+            Some(location) => set_field(&mut body, "location", location.into()),
+            None if self.row.record.is_listed() => return Err(protocol(UNUSABLE)),
+            None => {}
+        }
+        let url = self.target.request.url.clone();
+        let mut request = Request::beside(self.target.call(), Method::PUT, url);
+        if let Some(header) = put.id_header {
+            let id = json::text(record, "id").and_then(|it| HeaderValue::from_str(it).ok());
+            (request.headers).insert(header, id.ok_or_else(|| protocol(UNUSABLE))?);
+        }
+        request.set_json(&body);
+        Ok(request)
     }
 
-    fn purger(self) -> Result<(&'static rows::Retention, &'static Action), Box<Failure>> {
-        let row = self
-            .0
-            .ok_or_else(|| usage("this type cannot be purged: it is not known to be retained"))?;
-        Ok((row, row.purge.as_ref().map_err(|why| usage(why))?))
+    fn act(&self, Action(method, end): &Action, record: &Value) -> Result<Request, Box<Failure>> {
+        let (call, mut url) = (self.target.call(), self.target.request.url.clone());
+        let path = (self.row.record.path(call, record)).ok_or_else(|| protocol(UNUSABLE))?;
+        let (suffix, query) = end.split_once('?').unwrap_or((end, ""));
+        url.set_path(&(path + suffix));
+        let mut request = Request::beside(call, method.clone(), url);
+        if let Some((name, value)) = query.split_once('=') {
+            request.set_parameter(name, value);
+        }
+        if self.target.cloud() == Cloud::Gcp && method == Method::POST {
+            request.set_json(&json!({}));
+        }
+        Ok(request)
+    }
+
+    fn own_body(&self) -> Result<Value, Box<Failure>> {
+        let body = match &*self.target.request.body {
+            [] => b"{}",
+            body => body,
+        };
+        let body = serde_json::from_slice(body).ok().filter(Value::is_object);
+        body.ok_or_else(|| usage("the body of a restore must be a JSON object"))
     }
 }
 
-const NO_LOCATION: &str = "the record of the deleted resource has no usable location";
-
-fn act(
-    target: &Target<'_>,
-    row: &rows::Retention,
-    Action(method, suffix): &Action,
-    record: &Value,
-) -> Result<Request, Box<Failure>> {
-    let path = row
-        .record_path(target.call(), record)
-        .ok_or_else(|| protocol(NO_LOCATION))?;
-    let mut url = target.request.url.clone();
-    url.set_path(&(path + suffix));
-    let mut request = Request::beside(target.call(), method.clone(), url);
-    if target.cloud() == Cloud::Gcp {
-        request.set_json(&serde_json::json!({}));
-    }
-    Ok(request)
-}
-
-fn own_body(target: &Target<'_>) -> Result<Value, Box<Failure>> {
-    let body = match &*target.request.body {
-        [] => b"{}",
-        body => body,
-    };
-    let body = serde_json::from_slice(body).ok().filter(Value::is_object);
-    body.ok_or_else(|| usage("the body of a restore must be a JSON object"))
-}
+const UNUSABLE: &str = "the record of the deleted resource has no usable location or name";
 
 fn overlay(base: &mut Value, top: Value) {
     match (base, top) {

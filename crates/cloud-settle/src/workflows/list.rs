@@ -118,7 +118,7 @@ fn pages<'a>(
             return Ok(None);
         }
         let mut sequence = setup.sequence_after(report);
-        let page = turn(&mut sequence, &mut pages, true).await;
+        let page = next_page(&mut sequence, &mut pages).await;
         let page = page.map_err(|it| sequence.close(it))?;
         let report = sequence.report(page.is_none().then_some(Outcome::Succeeded));
         let read = Read {
@@ -138,12 +138,8 @@ fn pages<'a>(
     stream::once(begin).try_flatten().boxed()
 }
 
-/// Reads the next page, if there is one. `is_own` says that the list is what the caller asked for.
-pub(super) async fn turn(
-    sequence: &mut Sequence<'_>,
-    pages: &mut Pages,
-    is_own: bool,
-) -> Result<Option<Page>, Error> {
+/// Reads the next page, if there is one.
+async fn next_page(sequence: &mut Sequence<'_>, pages: &mut Pages) -> Result<Option<Page>, Error> {
     let request = match pages.request() {
         Ok(Some(request)) => request,
         Ok(None) => match pages.partial(&sequence.target()) {
@@ -152,12 +148,7 @@ pub(super) async fn turn(
         },
         Err(failure) => return Err(failure.into()),
     };
-    // A server that answers at once, with empty pages, must not keep the task from yielding.
-    tokio::task::coop::consume_budget().await;
-    let answer = match is_own {
-        true => sequence.read_page(request).await?,
-        false => sequence.read(request).await?,
-    };
+    let answer = sequence.read_page(request).await?;
     let target = sequence.target();
     if answer.outcome == Outcome::Gone {
         return Err(target

@@ -3,7 +3,6 @@
 use super::{goal, work};
 use crate::call::state::{Confirm, Delay, Fetch, Invocation, Phase, Returns, Transition};
 use crate::clouds;
-use crate::clouds::retention::Retention;
 use crate::http::{Link, ProtocolError, Response};
 use crate::model::{Goal, Outcome, Reason, times};
 use crate::protocols::FinalResult;
@@ -121,11 +120,10 @@ pub(super) fn on_deleted(
         (None, Some(_)) => call.awaits_state(),
         (None, None) => shows_in_reads,
     };
-    if !confirms {
-        return Transition::succeed(
-            response,
-            retained.map_or(Outcome::Succeeded, Outcome::SoftDeleted),
-        );
+    match retained {
+        _ if confirms => {}
+        Some(retained) => return Transition::succeed(response, Outcome::SoftDeleted(retained)),
+        None => return end_delete(call, response, Outcome::Succeeded, polled.as_ref()),
     }
     let mut confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
     confirm.retained = retained;
@@ -142,7 +140,7 @@ pub(in crate::call) fn on_absent(call: &mut Invocation<'_>, response: Box<Respon
     // delete with 404 although they are retained.
     let may_be_retained = call.retries.is_in_doubt() && call.cx.markers().need_confirming_read();
     if !may_be_retained || matches!(call.goal(), Some(Goal::Done)) {
-        return Transition::succeed(response, Outcome::Gone);
+        return end_delete(call, response, Outcome::Gone, None);
     }
     let confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
     call.history.hold(*response);
@@ -178,7 +176,7 @@ pub(in crate::call) fn after_agreeing_read(
         // The caller of a write must not get the 404 that confirms it.
         (_, Outcome::Gone) => match confirm.retained {
             Some(retained) => Transition::succeed_with_held(Outcome::SoftDeleted(retained)),
-            None => search_records(call),
+            None => on_gone(call),
         },
         (Returns::Read, _) if !call.cx.deletes() => Transition::succeed(read, outcome),
         _ => finish_without_read(confirm, call, outcome),
@@ -198,24 +196,24 @@ pub(in crate::call) fn finish_without_read(
     }
 }
 
-/// The resource reads as gone. Looks for its record, if it may have one and the client verifies
-/// writes.
-fn search_records(call: &Invocation<'_>) -> Transition {
-    match retention(call).and_then(|it| first_page(call, it)) {
-        Some(page) => {
-            Transition::Enter(Phase::Search(Box::new(page)), Delay::none(Reason::Awaiting))
-        }
+/// Ends a delete with `response`, unless its type calls for a search for its record.
+fn end_delete(
+    call: &mut Invocation<'_>,
+    response: Box<Response>,
+    outcome: Outcome,
+    polled: Option<&Link>,
+) -> Transition {
+    let Some(phase) = call.search_phase(Some(response.status())) else {
+        return Transition::succeed(response, outcome);
+    };
+    call.history.hold(*response);
+    call.read_next(phase, polled)
+}
+
+/// The same for a delete whose response is held, and whose resource reads as gone.
+pub(super) fn on_gone(call: &mut Invocation<'_>) -> Transition {
+    match call.search_phase(call.history.state().held_status) {
+        Some(phase) => call.read_next(phase, None),
         None => Transition::succeed_with_held(Outcome::Gone),
     }
-}
-
-pub(in crate::call) fn retention(call: &Invocation<'_>) -> Option<&'static Retention> {
-    let cx = &call.cx;
-    let is_forced = (cx.call.parameter("force")).is_some_and(|it| it.eq_ignore_ascii_case("true"));
-    let is_asked = cx.settings.verify_writes && cx.call.is_delete() && !is_forced;
-    is_asked.then(|| call.conventions.retention(cx.call.resource_path()))?
-}
-
-pub(in crate::call) fn first_page(call: &Invocation<'_>, retention: &Retention) -> Option<Link> {
-    Some(Link::new(&call.cx.call, &retention.lookup(&call.cx.call)?))
 }

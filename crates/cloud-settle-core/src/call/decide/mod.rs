@@ -29,6 +29,7 @@ pub(super) fn on_end(
         End::Deleted(outcome) if call.awaits_state() && outcome == Outcome::Gone => {
             completion::on_seen_gone(call, response)
         }
+        End::Deleted(Outcome::Gone) => completion::on_gone(call),
         End::Deleted(outcome) => Transition::succeed_with_held(outcome),
         End::Unconfirmed => {
             call.history.add_caveat(Caveat::Unconfirmed);

@@ -104,9 +104,7 @@ pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transitio
         {
             return confirm.give_up(call);
         }
-        Phase::Search(page) if call.verifies_unasked() => {
-            return search::as_confirm(page).give_up(call);
-        }
+        Phase::Search(_) => return search::give_up(call),
         Phase::Send | Phase::Watch(_) if may_duplicate => {
             return Transition::unknown("the deadline came, and an attempt may have taken effect");
         }

@@ -40,8 +40,8 @@ impl Phase {
                 fetch.give_up(call)
             }
             (Self::Confirm(confirm), TransportError::Permanent) => confirm.give_up(call),
-            (Self::Search(page), TransportError::Permanent) => {
-                search::as_confirm(page).give_up(call)
+            (Self::Search(_), TransportError::Permanent | TransportError::Redirected) => {
+                search::give_up(call)
             }
             (Self::Poll(_), TransportError::Permanent) => {
                 Transition::unknown("the call was accepted, but no poll can be sent")
@@ -54,7 +54,7 @@ impl Phase {
                     Self::Poll(poll) => poll.retry(call),
                     Self::Fetch(fetch) => fetch.retry(call),
                     Self::Confirm(confirm) => confirm.retry(call),
-                    Self::Search(page) => search::as_confirm(page).retry(call),
+                    Self::Search(_) => search::retry(call),
                     _ => Transition::Stay(call.timer.retry_read()),
                 }
             }

@@ -16,7 +16,7 @@ pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
     match call.goal() {
         Some(Goal::Ready | Goal::Custom(_)) if !call.verifies_unasked() => Buffering::Always,
         Some(Goal::Ready) => usual.max(Buffering::Json),
-        _ if call.cx.settings.markers.as_slice().is_empty() => usual,
+        _ if call.cx.settings.markers.is_empty() => usual,
         _ => usual.max(Buffering::Json),
     }
 }

@@ -1,6 +1,6 @@
 //! What every phase works with.
 
-use http::Method;
+use http::{Method, StatusCode};
 use url::Position;
 
 use super::{
@@ -16,6 +16,7 @@ use crate::http::{
 use crate::model::{Class, Goal, Mode, Moment, Reason, Status};
 use crate::protocols::Context;
 use crate::readiness::Echo;
+use crate::readiness::retention::LookUp;
 
 /// One invocation of a call: from its start or its resume token, to its end or its next token.
 pub(crate) struct Invocation<'a> {
@@ -145,6 +146,23 @@ impl<'a> Invocation<'a> {
         // The hook must get a token for a write that finished at once, too.
         self.event.get_or_insert(Event::Accepted);
         Transition::Enter(phase, Delay::none(Reason::Awaiting))
+    }
+
+    /// The search for the record of what the call has deleted, if the call is to make one.
+    /// `status` is that of the delete's own response.
+    pub(crate) fn search_phase(&self, status: Option<StatusCode>) -> Option<Phase> {
+        let call = &self.cx.call;
+        let is_set =
+            |name| (call.parameter(name)).is_some_and(|it| it.eq_ignore_ascii_case("true"));
+        if !call.is_delete() || is_set("force") || matches!(self.goal(), Some(Goal::Done)) {
+            return None;
+        }
+        let was_absent = status == Some(StatusCode::NOT_FOUND);
+        let retention = self.cx.retention().filter(|it| {
+            it.look_up == LookUp::Always || (it.look_up == LookUp::IfAbsent && was_absent)
+        })?;
+        let first = Link::new(call, &retention.record.first_url(call)?);
+        Some(Phase::Search(Box::new(first)))
     }
 
     pub(crate) fn set_status(&mut self, status: Status) {

@@ -5,8 +5,7 @@ mod envelope;
 mod hosts;
 mod id;
 mod marked;
-mod markers;
-pub(super) mod retention;
+mod retention;
 mod rules;
 mod scopes;
 mod states;
@@ -23,13 +22,14 @@ pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
 use super::writes::{NewResource, WrittenFields, time_in};
-use super::{Conventions, Editing, Idempotence, Retention};
-use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response, json};
-use crate::model::{Bucket, MarkerSet, Scope, Settings, WriteScopes};
+use super::{Conventions, Editing, Idempotence};
+use crate::http::{Buffering, Call, CloudError, Link, Response, json};
+use crate::model::{Bucket, Marker, Scope, Settings, WriteScopes};
 use crate::protocols::azure::{
     DevOps, Graph, Location, Monitor, Resource, StorageCopy, TableBatch, is_graph, link,
 };
 use crate::protocols::{Access, Context, Operation, Protocol, Tables};
+use crate::readiness::retention::Retention;
 
 const PROTOCOLS: &[&dyn Protocol] = &[
     &Monitor::AsyncOperation,
@@ -48,14 +48,21 @@ static REQUEST_IDS: [HeaderName; 2] = [
     HeaderName::from_static("x-ms-correlation-request-id"),
 ];
 
-static RESOURCE_MANAGER: Tables = tables(markers::resource_manager);
-static DATA_PLANE: Tables = tables(markers::data_plane);
+static RESOURCE_MANAGER: Tables = tables(
+    retention::resource_manager_markers,
+    retention::in_resource_manager,
+);
+static DATA_PLANE: Tables = tables(retention::data_plane_markers, retention::in_data_plane);
 
-const fn tables(markers: fn() -> MarkerSet) -> Tables {
+const fn tables(
+    markers: fn() -> Vec<Marker>,
+    retention: fn(&Call<'_>, &Settings) -> Option<Retention>,
+) -> Tables {
     Tables {
         parse_error,
         rules: LazyLock::new(|| rules().with_shared()),
         markers: LazyLock::new(markers),
+        retention,
         state_fields: LazyLock::new(states::fields),
         describe: states::describe,
         operation_meaning: states::operation_meaning,
@@ -178,14 +185,6 @@ impl Conventions for Azure {
 
     fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
         editing::editing(*self, &cx.call)
-    }
-
-    fn retention(&self, path: ResourcePath<'_>) -> Option<&'static Retention> {
-        match self {
-            Self::ResourceManager => Retention::of(&retention::RESOURCE_MANAGER, path),
-            Self::DataPlane => Retention::of(&retention::DATA_PLANE, path)
-                .filter(|_| path.segments_back().count() == 2),
-        }
     }
 }
 

@@ -5,13 +5,10 @@ mod envelope;
 mod hosts;
 mod iam;
 mod jobs;
-mod markers;
-pub(super) mod retention;
+mod retention;
 mod rules;
 mod scopes;
 mod states;
-#[allow(dead_code)]
-pub(super) mod undelete;
 mod writes;
 
 use std::sync::LazyLock;
@@ -23,9 +20,9 @@ use serde_json::Value;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
 use super::writes::{IdempotencyKey, NewResource, WrittenFields, time_in};
-use super::{Conventions, Editing, Idempotence, Retention, recognise};
+use super::{Conventions, Editing, Idempotence, recognise};
 use crate::catalogue::Route;
-use crate::http::{Buffering, Call, CloudError, Link, ResourcePath, Response};
+use crate::http::{Buffering, Call, CloudError, Link, Response};
 use crate::model::{Scope, Settings, Status, WriteScopes};
 use crate::protocols::gcp::{Dns, Longrunning, Nested, Rewrite, SelfLink, url};
 use crate::protocols::{Access, Context, End, Operation, Protocol, Start, Tables};
@@ -39,7 +36,8 @@ static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-goog-request-i
 static TABLES: Tables = Tables {
     parse_error: envelope::parse_error,
     rules: LazyLock::new(|| rules().with_shared()),
-    markers: LazyLock::new(markers::markers),
+    markers: LazyLock::new(retention::markers),
+    retention: retention::of,
     state_fields: LazyLock::new(states::fields),
     describe: states::describe,
     operation_meaning: |_| None,
@@ -158,10 +156,6 @@ impl Conventions for Gcp {
 
     fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {
         editing::editing(cx)
-    }
-
-    fn retention(&self, path: ResourcePath<'_>) -> Option<&'static Retention> {
-        Retention::of(&retention::ROWS, path)
     }
 }
 

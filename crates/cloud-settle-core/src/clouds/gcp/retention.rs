@@ -1,57 +1,85 @@
-//! The GCP types that can be brought back after their deletion.
+//! The GCP types that are retained after their deletion, and the fields that mark one.
 
 use http::Method;
 
-use crate::clouds::retention::{Action, Record, Restore, Retention};
+use crate::catalogue::{Route, service_named, services_with_undelete};
+use crate::http::Call;
+use crate::model::{Marker, MarkerPlace, Settings};
+use crate::readiness::retention::{Action, Record, Restore, Retention};
 
-const UNDELETE: Result<Restore, &str> = Ok(Restore::Action(Action(Method::POST, ":undelete")));
-const ONLY_EXPIRES: Result<Action, &str> =
-    Err("this type cannot be purged: it goes when its retention period ends");
-const DISCOVERY: &str = "the discovery documents in google-api-python-client 2.204.1";
+const MARKED: Retention = Retention {
+    evidence: "the discovery documents",
+    ..Retention::MARKED
+};
 
+/// What the catalogue does not say: which types can be purged, and which are kept but have no
+/// undelete.
 #[rustfmt::skip]
-pub(crate) static ROWS: [Retention; 4] = [
+static ROWS: [Retention; 3] = [
+    Retention { paths: &["supporteventsubscriptions/*"], purge: Ok(Action(Method::POST, ":expunge")), ..MARKED },
+    Retention { paths: &["scimtenants/*"], purge: Ok(Action(Method::DELETE, "?hardDelete=true")), ..MARKED },
     Retention {
         paths: &[
-            "v1*/projects/*", "v3*/projects/*", "v2*/folders/*", "v3*/folders/*",
-            "projects/*/roles/*", "organizations/*/roles/*",
-            "workloadidentitypools/*", "workloadidentitypools/*/providers/*",
-            "workloadidentitypools/*/namespaces/*", "namespaces/*/managedidentities/*",
-            "workforcepools/*", "workforcepools/*/providers/*", "providers/*/keys/*",
-            "scimtenants/*", "oauthclients/*", "authproviders/*",
-            "v2*/projects/*/locations/*/keys/*", "locations/*/buckets/*",
-            "certificateauthorities/*", "privateclouds/*", "sites/*/customdomains/*",
-            "projects/*/androidapps/*", "projects/*/iosapps/*", "projects/*/webapps/*",
-            "firebasedatabase.*/*/projects/*/locations/*/instances/*",
+            "secrets/*/versions/*", "transferjobs/*", "sites/*/versions/*", "scimtenants/*/tokens/*",
+            "collaborativeprojects/*/memories/*",
         ],
-        record: Record::Marked,
-        restore: UNDELETE,
-        purge: ONLY_EXPIRES,
-        evidence: DISCOVERY,
-    },
-    Retention {
-        paths: &["supporteventsubscriptions/*"],
-        record: Record::Marked,
-        restore: UNDELETE,
-        purge: Ok(Action(Method::POST, ":expunge")),
-        evidence: DISCOVERY,
-    },
-    Retention {
-        paths: &["cryptokeyversions/*"],
-        record: Record::Marked,
-        restore: Ok(Restore::Action(Action(Method::POST, ":restore"))),
-        purge: ONLY_EXPIRES,
-        evidence: DISCOVERY,
-    },
-    Retention {
-        paths: &[
-            "projects/*/serviceaccounts/*", "bigquery/v2/projects/*/datasets/*",
-            "bigtableadmin.*/*/projects/*/instances/*/tables/*", "servicemanagement.*/*/services/*",
-            "looker.*/*/projects/*/locations/*/instances/*",
-        ],
-        record: Record::Hidden,
-        restore: UNDELETE,
-        purge: ONLY_EXPIRES,
-        evidence: DISCOVERY,
+        ..MARKED
     },
 ];
+
+pub(super) fn of(call: &Call<'_>, settings: &Settings) -> Option<Retention> {
+    let (row, route) = (
+        Retention::find(&ROWS, call.resource_path()),
+        Route::of(call, settings),
+    );
+    // A test server or a proxy may stand for any service.
+    let is_named =
+        service_named(route.service).is_some() || call.host().ends_with(".googleapis.com");
+    let undelete = match is_named {
+        true => undelete(route),
+        false => services_with_undelete().find_map(|it| undelete(route.in_service(it))),
+    };
+    let Some((suffix, record)) = undelete else {
+        return row;
+    };
+    Some(Retention {
+        record,
+        restore: Ok(Restore::Action(Action(Method::POST, suffix))),
+        ..row.unwrap_or(MARKED)
+    })
+}
+
+/// What the resource's undelete adds to its path, and where a deleted one shows.
+fn undelete(resource: Route<'_>) -> Option<(&'static str, Record)> {
+    let suffixes = [":undelete", ":restore", "/restore", "/undelete"];
+    suffixes.into_iter().find_map(|suffix| {
+        let path = format!("{}{suffix}", resource.resource().trim_end_matches('/'));
+        let facts = resource.to(&Method::POST, &path).facts();
+        let record = match facts.get("needs") {
+            Some(version) => Record::Versioned(version),
+            None if facts.has("marked") => Record::Marked,
+            None if facts.has("unread") => Record::Unreadable,
+            None => Record::Hidden,
+        };
+        facts.has("undelete").then_some((suffix, record))
+    })
+}
+
+/// All are top-level fields: a Compute image that is merely deprecated has
+/// `deprecated.state: DELETED`.
+pub(super) fn markers() -> Vec<Marker> {
+    let states = ["DELETE_REQUESTED", "DELETED", "SOFT_DELETED", "DESTROYED"];
+    let markers = [
+        Marker::new("lifecycleState").values(["DELETE_REQUESTED"]),
+        Marker::new("state").values(states),
+        (Marker::new("state").values(["DESTROY_SCHEDULED"])).purge_at("destroyTime"),
+        Marker::new("scheduledDestroyTime").purge_at("scheduledDestroyTime"),
+        (Marker::new("status").values(["DELETED"])).found_in(MarkerPlace::ReadOfListedType),
+        Marker::new("deleted").values(["true"]),
+        Marker::new("deleteTime").found_in(MarkerPlace::ReadOfListedType),
+        Marker::new("deleteTime").beside_a_purge_date(),
+        Marker::new("softDeleteTime").purge_at("hardDeleteTime"),
+    ];
+    let dated = |marker: Marker| marker.purge_at("purgeTime").purge_at("expireTime");
+    markers.into_iter().map(dated).collect()
+}

@@ -19,6 +19,7 @@ static TABLES: Tables = Tables {
     parse_error: azure::parse_error,
     rules: LazyLock::new(|| first().into_iter().chain(last()).collect()),
     markers: LazyLock::new(Default::default),
+    retention: |_, _| None,
     state_fields: LazyLock::new(Vec::new),
     describe: |_, _| TypeInfo::default(),
     operation_meaning: |_| None,

@@ -39,18 +39,15 @@ impl Pages {
         if !matches!(target.request.method, Method::GET | Method::POST) {
             return Err(usage("a list needs a GET or a POST"));
         }
-        Ok(Self::starting_at(target.request.clone(), field))
-    }
-
-    pub(super) fn starting_at(first: Request, field: Option<String>) -> Self {
+        let first = target.request.clone();
         let mut seen = Seen::default();
         seen.insert(&first);
-        Self {
+        Ok(Self {
             next: Ok(first),
             field,
             seen,
             unreachable: Vec::new(),
-        }
+        })
     }
 
     /// The request for the next page. There is none after the last page, or after an error.

@@ -1,11 +1,10 @@
 //! Whether a resource is live, retained or neither.
 
 use cloud_settle_core::Outcome;
-use cloud_settle_core::workflows::{Deleted, Lookup, Request, Retention};
+use cloud_settle_core::workflows::{Deleted, Recovery};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::workflows::list;
 use crate::workflows::sequence::Sequence;
 
 pub(super) enum Found {
@@ -19,46 +18,50 @@ pub(super) enum Found {
 
 pub(super) async fn look(
     sequence: &mut Sequence<'_>,
-    retention: Retention,
+    recovery: &Recovery<'_>,
 ) -> Result<Found, Error> {
-    let lookup = retention.lookup(&sequence.target());
-    if let Lookup::Record(request) = &lookup
-        && let found @ Found::Retained(_) = read_record(sequence, (**request).clone()).await?
-    {
+    let is_first = recovery.searches_first();
+    if is_first && let found @ Found::Retained(_) = search(sequence, recovery).await? {
         return Ok(found);
     }
-    let read = sequence.read(retention.read(&sequence.target())).await?;
-    let (resource, mut has_namesake) = (read.document.json, false);
-    match (read.outcome, lookup) {
-        (Outcome::SoftDeleted(retained), Lookup::Marker | Lookup::Record(_) | Lookup::Hidden) => {
-            return Ok(Found::Retained(Deleted {
-                retained,
-                record: resource,
-            }));
+    let Some(read) = recovery.read() else {
+        return Ok(NOTHING);
+    };
+    let read = sequence.read(read).await?;
+    let record = read.document.json;
+    match read.outcome {
+        // A listed record has the location, which a restore and a purge need.
+        Outcome::SoftDeleted(retained) if recovery.search().is_of_one_record() => {
+            Ok(Found::Retained(Deleted { retained, record }))
         }
-        (Outcome::Gone | Outcome::SoftDeleted(_), Lookup::List(mut pages)) => {
-            while let Some(page) = list::turn(sequence, &mut pages, false).await? {
-                match retention.search(&sequence.target(), page) {
-                    Ok(deleted) => return Ok(Found::Retained(deleted)),
-                    Err(is_listed) => has_namesake |= is_listed,
-                }
-            }
-        }
-        (Outcome::Gone, _) => {}
-        _ => return Ok(Found::Live(resource)),
+        Outcome::Gone if is_first => Ok(NOTHING),
+        Outcome::Gone | Outcome::SoftDeleted(_) => search(sequence, recovery).await,
+        _ => Ok(Found::Live(record)),
     }
-    Ok(Found::Nothing { has_namesake })
 }
 
-pub(super) async fn read_record(
+/// Looks only among the records of deleted resources.
+pub(super) async fn search(
     sequence: &mut Sequence<'_>,
-    request: Request,
+    recovery: &Recovery<'_>,
 ) -> Result<Found, Error> {
-    let read = sequence.read(request).await?;
-    Ok(match read.outcome {
-        Outcome::Gone => Found::Nothing {
-            has_namesake: false,
-        },
-        _ => Found::Retained(Deleted::new(read.document.json)),
+    let mut search = recovery.search();
+    while let Some(request) = search.next.take() {
+        let page = sequence.read(request).await?;
+        if page.outcome != Outcome::Gone {
+            if let Some(deleted) = search.on_page(&page.document.json)? {
+                return Ok(Found::Retained(deleted));
+            }
+        } else if !search.is_of_one_record() {
+            let why = "the list of deleted resources is not there";
+            return Err(sequence.target().not_found(&page.response, why).into());
+        }
+    }
+    Ok(Found::Nothing {
+        has_namesake: search.has_name,
     })
 }
+
+const NOTHING: Found = Found::Nothing {
+    has_namesake: false,
+};

@@ -6,13 +6,13 @@
 mod look;
 mod write;
 
-use cloud_settle_core::workflows::{Deleted, Lookup, Retention, State};
+use cloud_settle_core::workflows::{Deleted, Recovery, State};
 use cloud_settle_core::{
-    Class, ErrorKind, ErrorSummary, Failure, Outcome, Reason, Report, Retained,
+    Caveat, Class, ErrorKind, ErrorSummary, Failure, Outcome, Reason, Report, Retained,
 };
 use serde_json::Value;
 
-use self::look::{Found, look, read_record};
+use self::look::{Found, look, search};
 use self::write::{Write, may_lag};
 use super::sequence::Sequence;
 use super::setup::Setup;
@@ -22,21 +22,18 @@ use crate::error::Error;
 pub(crate) async fn retained(start: Result<Start<'_>, Error>) -> Result<Option<Retained>, Error> {
     let mut setup = Setup::new(start?).await?;
     let mut sequence = setup.sequence();
-    let retention = Retention::of(&sequence.target());
-    let lookup = retention.lookup(&sequence.target());
-    let is_hidden = matches!(lookup, Lookup::Hidden);
-    let found = match lookup {
-        // The record is enough, and the resource itself may be a secret.
-        Lookup::Record(request) => read_record(&mut sequence, *request).await,
-        _ => look(&mut sequence, retention).await,
+    let recovery = Recovery::new(sequence.target());
+    let found = match recovery.searches_first() {
+        true => search(&mut sequence, &recovery).await,
+        false => look(&mut sequence, &recovery).await,
     };
-    match found.map_err(|error| sequence.close(error))? {
-        Found::Retained(deleted) => Ok(Some(deleted.retained)),
-        Found::Nothing { .. } if is_hidden => {
-            let why = "the resource is not there, and its API does not show whether it is retained";
-            Err(sequence.close(Error::usage(why, None)))
-        }
-        Found::Live(_) | Found::Nothing { .. } => Ok(None),
+    match (
+        found.map_err(|it| sequence.close(it))?,
+        recovery.why_hidden(),
+    ) {
+        (Found::Retained(deleted), _) => Ok(Some(deleted.retained)),
+        (Found::Nothing { .. }, Some(why)) => Err(sequence.close(Error::usage(why, None))),
+        _ => Ok(None),
     }
 }
 
@@ -48,7 +45,7 @@ pub(crate) async fn restore(start: Result<Start<'_>, Error>) -> Result<Updated, 
         .map_err(|error| sequence.close(error))?;
     Ok(Updated {
         is_changed: sequence.rounds().may_have_written(),
-        resource: Some(resource),
+        resource,
         report: sequence.report(Some(Outcome::Succeeded)),
     })
 }
@@ -62,17 +59,15 @@ pub(crate) async fn purge(start: Result<Start<'_>, Error>) -> Result<Report, Err
     Ok(sequence.report(Some(Outcome::Gone)))
 }
 
-async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
-    let retention = Retention::of(&sequence.target());
-    retention.check_restore(&sequence.target())?;
+async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error> {
+    let recovery = Recovery::new(sequence.target());
+    recovery.check_restore()?;
     sequence.require_polling()?;
-    let _turn = sequence
-        .take_turn(retention.key(&sequence.target()))
-        .await?;
+    let _turn = sequence.take_turn(recovery.key()).await?;
     sequence.rounds().start_polling();
     let (mut write, mut subscription) = (Write::default(), None);
     loop {
-        let record = match look(sequence, retention).await? {
+        let record = match look(sequence, &recovery).await? {
             Found::Live(resource) => match sequence.target().state(&resource) {
                 State::Busy | State::Deleting => None,
                 State::Failed if sequence.rounds().may_have_written() => {
@@ -81,11 +76,15 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
                         "the restored resource is in a failed state",
                     ));
                 }
-                _ => return Ok(resource),
+                _ => return Ok(Some(resource)),
             },
+            _ if write.has_succeeded && recovery.read().is_none() => {
+                sequence.rounds().add_caveat(Caveat::ResultUnread);
+                return Ok(None);
+            }
             _ if write.has_succeeded => None,
             Found::Retained(deleted) => Some(deleted.record),
-            Found::Nothing { .. } if write.may_guess(sequence, retention) => Some(Value::Null),
+            Found::Nothing { .. } if write.may_guess(&recovery) => Some(Value::Null),
             Found::Nothing { .. } if may_lag(sequence) => None,
             Found::Nothing { has_namesake: true } => return Err(namesake()),
             Found::Nothing { .. } => {
@@ -101,7 +100,7 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
         };
         // Reading the subscription takes a permission of its own, so it waits until it is needed.
         if subscription.is_none()
-            && let Some(read) = retention.tenant_read(&sequence.target())
+            && let Some(read) = recovery.tenant_read()
             && write.forget_bad_request()
         {
             subscription = Some(
@@ -113,22 +112,20 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Value, Error> {
             );
         }
         let subscription = subscription.as_ref().unwrap_or(&Value::Null);
-        let request = retention.restore(&sequence.target(), &record, subscription)?;
+        let request = recovery.restore(&record, subscription)?;
         write.send(sequence, request).await?;
     }
 }
 
 async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
-    let retention = Retention::of(&sequence.target());
-    retention.check_purge(&sequence.target())?;
+    let recovery = Recovery::new(sequence.target());
+    recovery.check_purge()?;
     sequence.require_polling()?;
-    let _turn = sequence
-        .take_turn(retention.key(&sequence.target()))
-        .await?;
+    let _turn = sequence.take_turn(recovery.key()).await?;
     sequence.rounds().start_polling();
     let (mut write, mut first) = (Write::default(), None::<Deleted>);
     loop {
-        let request = match look(sequence, retention).await? {
+        let request = match look(sequence, &recovery).await? {
             // The one that was to be purged has gone, and this is a later one of its name.
             Found::Retained(deleted)
                 if first.as_ref().is_some_and(|it| !it.is_same_as(&deleted)) =>
@@ -136,9 +133,7 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
                 return Ok(());
             }
             Found::Retained(_) if write.has_succeeded => None,
-            Found::Retained(deleted) => {
-                Some(retention.purge(&sequence.target(), &first.insert(deleted).record)?)
-            }
+            Found::Retained(deleted) => Some(recovery.purge(&first.insert(deleted).record)?),
             _ if write.has_succeeded => return Ok(()),
             Found::Live(resource) if sequence.target().state(&resource) == State::Deleting => None,
             Found::Live(_) => {
@@ -151,8 +146,8 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
                 return Ok(());
             }
             Found::Nothing { has_namesake: true } => return Err(namesake()),
-            Found::Nothing { .. } if write.may_guess(sequence, retention) => {
-                Some(retention.purge(&sequence.target(), &Value::Null)?)
+            Found::Nothing { .. } if write.may_guess(&recovery) => {
+                Some(recovery.purge(&Value::Null)?)
             }
             Found::Nothing { .. } if may_lag(sequence) => None,
             Found::Nothing { .. } => return Ok(()),

@@ -1,6 +1,6 @@
 //! The attempts at a restore or a purge.
 
-use cloud_settle_core::workflows::{Lookup, Request, Retention};
+use cloud_settle_core::workflows::{Recovery, Request};
 use cloud_settle_core::{Class, Outcome, Until, Verdict, times};
 use http::StatusCode;
 
@@ -22,11 +22,9 @@ pub(super) struct Write {
 }
 
 impl Write {
-    /// Whether to send the request although no record shows. That is safe where its URL names the
-    /// very resource, and its response tells a delete that is under way from nothing at all.
-    pub(super) fn may_guess(&self, sequence: &Sequence<'_>, retention: Retention) -> bool {
-        let lookup = retention.lookup(&sequence.target());
-        !self.was_not_found && matches!(lookup, Lookup::Record(_) | Lookup::Hidden)
+    /// Whether to send the request although no record shows.
+    pub(super) fn may_guess(&self, recovery: &Recovery<'_>) -> bool {
+        !self.was_not_found && recovery.needs_no_record()
     }
 
     /// Allows another attempt if the last was refused with 400. Says whether it was.

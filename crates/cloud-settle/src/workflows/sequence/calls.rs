@@ -95,6 +95,8 @@ impl Sequence<'_> {
         request: Request,
         until: Option<Until>,
     ) -> Result<Answer, Error> {
+        // A server that answers at once, page after page, must not keep the task from yielding.
+        tokio::task::coop::consume_budget().await;
         let mut per_call = self.per_call.clone();
         let deadline = self.deadline();
         per_call.deadline_at = Some(deadline);
