@@ -13,19 +13,22 @@ GAPS = re.compile(
 )
 
 
-def items(method: Method) -> str | None:
-    lists = [
+def lists_in(method: Method) -> list[str]:
+    return [
         name
         for name, it in method.response.items()
         if it.get("type") == "array" and not (GAPS.fullmatch(name) or name.endswith("Warnings"))
     ]
+
+
+def items(method: Method) -> str | None:
+    lists = lists_in(method)
     collection = method.path.rpartition("/")[2].partition(":")[0]
     current = [it for it in lists if not method.response[it].get("deprecated")] or lists
     if "items" in method.response:
         return "items"
     if len(lists) == 1:
         return lists[0]
-    # A list beside one of the same type may hold the items under another name.
     named = next((it for it in (collection, "results", "rows") if it in lists), None)
     objects = [it for it in current if "$ref" in method.response[it]["items"]]
     return named or (objects[0] if len(objects) == 1 else None)
@@ -41,6 +44,11 @@ def listing(method: Method) -> Iterator[str]:
         return
     field = items(method)
     yield "list" if field == method.action else f"list={field or '?'}"
+    for other in (it for it in lists_in(method) if field and it != field):
+        ours, theirs = method.response[str(field)], method.response[other]
+        # Where one of two is deprecated, either may hold the items.
+        if ours.get("deprecated") == theirs.get("deprecated"):
+            yield f"beside={other}"
     if gives != "nextPageToken":
         yield f"next={gives}"
     if gives and asks != "?pageToken":

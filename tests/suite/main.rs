@@ -20,6 +20,7 @@ mod progress;
 mod properties;
 mod protocols;
 mod readiness;
+mod repeatable;
 mod resuming;
 mod rules;
 mod schedules;

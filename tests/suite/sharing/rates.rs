@@ -190,3 +190,22 @@ async fn a_no_wait_call_comes_back_once_to_a_token_that_is_kept_for_it() {
     );
     assert_eq!(cloud.ledger().throttled(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_tenants_bucket_and_a_services_own_count_are_kept_to() {
+    let group = "https://management.azure.com/providers/Microsoft.Management/managementGroups/g?api-version=1";
+    for (url, header) in [
+        (group, "x-ms-ratelimit-remaining-tenant-reads"),
+        (
+            &arm(VM),
+            "x-ms-ratelimit-remaining-subscription-resource-requests",
+        ),
+    ] {
+        let script = Script::new([reply(200).header(header, "0")]);
+        let client = client(Settle::new(), script.clone());
+        for _ in 0..2 {
+            client.get(url).settle().await.unwrap();
+        }
+        assert!(script.times()[1] > 0.1, "{header}");
+    }
+}

@@ -5,14 +5,16 @@ use cloud_settle::Caveat;
 use super::*;
 
 /// The read, the write and the write's `If-Match`, the same through both fronts.
-async fn exchange(
+pub(super) async fn exchange(
     method: &str,
     url: &str,
-    read: Reply,
+    read: Value,
     change: fn(&mut Value),
 ) -> ((String, Value), (String, Value), String) {
+    let mut edited = read.clone();
+    change(&mut edited);
     let mut runs = Vec::new();
-    for stack in scripts([read]) {
+    for stack in scripts([ok(read), ok(edited)]) {
         stack.update(bare(method, url), change).await.unwrap();
         let headers = stack.network.seen().remove(1).headers;
         assert_eq!(headers["content-type"], "application/json");
@@ -29,7 +31,7 @@ async fn exchange(
     runs.remove(0)
 }
 
-fn label(resource: &mut Value) {
+pub(super) fn label(resource: &mut Value) {
     resource["labels"]["b"] = json!("2");
 }
 
@@ -39,7 +41,7 @@ async fn an_arm_patch_has_each_changed_field_in_full() {
         "etag": "W/\"1\"", "location": "l", "tags": {"a": "1", "b": "2"}, "sku": {"name": "S", "capacity": 1},
         "properties": {"same": 1, "rules": {"keep": 1, "drop": 2}},
     });
-    let (_, write, if_match) = exchange("PATCH", &arm("A.B/c/d"), ok(read), |it| {
+    let (_, write, if_match) = exchange("PATCH", &arm("A.B/c/d"), read, |it| {
         it["tags"].as_object_mut().unwrap().remove("a");
         it["sku"]["capacity"] = json!(2);
         it["properties"]["rules"]
@@ -65,13 +67,14 @@ async fn an_etag_is_found_wherever_it_is() {
         (ok(json!({})), "*"),
     ];
     for (read, etag) in reads {
-        let replace = |it: &mut Value| *it = json!({"new": true});
-        assert_eq!(
-            exchange("PUT", "https://example.com/things/1", read, replace)
+        for stack in scripts([read, ok(json!({"new": true}))]) {
+            let replace = |it: &mut Value| *it = json!({"new": true});
+            stack
+                .update(bare("PUT", "https://example.com/things/1"), replace)
                 .await
-                .2,
-            etag
-        );
+                .unwrap();
+            assert_eq!(stack.network.seen()[1].headers["if-match"], etag);
+        }
     }
 }
 
@@ -91,7 +94,7 @@ async fn a_gcp_patch_has_its_apis_mask_and_guard() {
         ("https://bigquery.googleapis.com/bigquery/v2/projects/p/datasets/d", "", patch, "e"),
     ];
     for (url, query, body, etag) in cases {
-        let (_, write, if_match) = exchange("PATCH", url, ok(read.clone()), label).await;
+        let (_, write, if_match) = exchange("PATCH", url, read.clone(), label).await;
         assert_eq!(
             (write, &*if_match),
             ((format!("PATCH {url}{query}"), body), etag)
@@ -104,7 +107,7 @@ async fn the_callers_mask_is_kept_and_must_cover_the_edit() {
     let share = "https://file.googleapis.com/v1/projects/p/locations/l/instances/s";
     let url =
         format!("{share}?updateMask=labels.b,file_shares&allowMissing=true&fields=name&key=k");
-    let (read, write, _) = exchange("PATCH", &url, ok(json!({"etag": "e"})), label).await;
+    let (read, write, _) = exchange("PATCH", &url, json!({"etag": "e"}), label).await;
     assert_eq!(read.0, format!("GET {share}?key=k"));
     assert_eq!(
         write.0,
@@ -139,7 +142,7 @@ async fn a_policy_is_read_as_its_api_wants() {
         let (read, write, _) = exchange(
             "POST",
             &format!("{stem}setIamPolicy"),
-            ok(json!({"etag": "e"})),
+            json!({"etag": "e"}),
             grant,
         )
         .await;
@@ -150,7 +153,7 @@ async fn a_policy_is_read_as_its_api_wants() {
         );
     }
     let bucket = "https://storage.googleapis.com/storage/v1/b/b/iam";
-    let (read, write, _) = exchange("PUT", bucket, ok(json!({"etag": "e"})), grant).await;
+    let (read, write, _) = exchange("PUT", bucket, json!({"etag": "e"}), grant).await;
     assert_eq!(
         (read.0, &write.1["etag"]),
         (
@@ -181,7 +184,7 @@ async fn an_unlisted_apis_policy_is_read_by_the_other_method_and_never_without_i
 #[tokio::test(start_paused = true)]
 async fn app_settings_are_read_with_a_post() {
     let url = arm("Microsoft.Web/sites/s/config/appsettings");
-    let (read, ..) = exchange("PUT", &url, ok(json!({"properties": {}})), label).await;
+    let (read, ..) = exchange("PUT", &url, json!({"properties": {}}), label).await;
     assert_eq!(read.0, format!("POST {}", url.replace('?', "/list?")));
 }
 

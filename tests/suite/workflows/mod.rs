@@ -3,6 +3,8 @@
 mod bodies;
 mod listing;
 mod lost_writes;
+mod methods;
+mod paging;
 mod records;
 mod soft_delete;
 mod updating;

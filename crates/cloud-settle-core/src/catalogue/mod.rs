@@ -30,7 +30,7 @@
 //! | `byPost`, `version` | An IAM policy is read with a POST; where that read names the version, if not in the usual place. |
 //! | `opaque` | The write cannot be made from a read. |
 //! | `list`, `next`, `page` | The field with the items, by default the path's last word, or `?` if unclear; the field with the token, by default `nextPageToken`; where that goes back, by default `?pageToken`. |
-//! | `gap`, `limit` | A field in which a page says that it is incomplete; the most items of a list that has no token. |
+//! | `beside`, `gap`, `limit` | Another list in a page; a field in which a page says that it is incomplete; the most items of a list that has no token. |
 //! | `undelete`, `marked`, `unread` | It restores a deleted resource; a read of that shows that it is deleted; the resource has no read. |
 //! | `undocumented` | The method is in no discovery document. |
 //! | `timeout` | Where an operation's `wait` takes its time limit. |

@@ -12,6 +12,7 @@ mod rules_page;
 mod tests;
 
 pub(crate) mod editing;
+pub(crate) mod paging;
 pub(crate) mod records;
 #[allow(dead_code)]
 pub(crate) mod writes;
@@ -22,6 +23,7 @@ use http::Method;
 use serde_json::Value;
 
 use self::editing::Editing;
+use self::paging::Paging;
 pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
 use self::writes::{IdempotencyKey, NewResource, Precondition, WrittenFields};
@@ -154,6 +156,11 @@ pub(crate) trait Conventions: Sync {
 
     fn write_scopes(&self, _call: &Call<'_>) -> WriteScopes {
         WriteScopes::default()
+    }
+
+    /// What is known of the pages of this list, or else why they could not all be read.
+    fn paging(&self, _cx: &Context<'_>) -> Result<Paging, &'static str> {
+        Ok(Paging::default())
     }
 
     /// How to make this write from a read of its resource, or else why that cannot be done.

@@ -49,6 +49,8 @@ pub struct Bucket {
     pub refill: f64,
     /// The header in which the cloud says how many are left.
     pub(crate) remaining: HeaderName,
+    /// The header that takes its place where a service has a limit of its own.
+    pub(crate) overridden: HeaderName,
     /// The error code with which the cloud says that it is empty.
     pub(crate) empty_code: &'static str,
 }
@@ -57,5 +59,10 @@ impl Bucket {
     /// How many requests are left in it, if these headers say.
     pub fn remaining(&self, headers: &HeaderMap) -> Option<u32> {
         headers.get(&self.remaining)?.to_str().ok()?.parse().ok()
+    }
+
+    /// How many are left by the service's own limit, if these headers give that instead.
+    pub fn remaining_of_service(&self, headers: &HeaderMap) -> Option<u32> {
+        headers.get(&self.overridden)?.to_str().ok()?.parse().ok()
     }
 }

@@ -63,6 +63,8 @@ pub const AGREEMENT_GAP: Duration = seconds(2);
 pub const FAILURE_LAG: Duration = minutes(1);
 /// How long after a delete the record of the deleted resource may take to appear.
 pub const RECORD_LAG: Duration = seconds(30);
+/// How long an update reads a resource that shows none of its edit, before it says so.
+pub const EDIT_LAG: Duration = seconds(30);
 /// How long an update waits for work that may be under way, where nothing proves that it is.
 pub const UNPROVEN_WORK: Duration = minutes(2);
 
@@ -115,4 +117,4 @@ pub const LONGEST_TOKEN_LIFE: Duration = minutes(24 * 60);
 pub const HEARTBEAT: Duration = minutes(3);
 
 /// How long Google remembers a `requestId`, unless its method says. Nearly all that say, say this.
-pub(crate) const REQUEST_ID_LIFE: Duration = Duration::from_secs(60 * 60);
+pub(crate) const REQUEST_ID_LIFE: Duration = minutes(60);

@@ -120,11 +120,12 @@ impl<'a> Context<'a> {
     /// How ready the resource at `link` is, by the state fields in a read of it.
     pub(crate) fn readiness(&self, link: &Link, read: &Response) -> (Readiness, Status) {
         let path = link.resource_path(&self.call);
+        let host = self.settings.service_of(self.call.url).unwrap_or(path.host);
         let reader = Reader {
             settings: self.settings,
             built_in: &self.tables.state_fields,
             path,
-            info: (self.tables.describe)(path, read.json()),
+            info: (self.tables.describe)(ResourcePath { host, ..path }, read.json()),
         };
         match reader.read(read.json()) {
             (Readiness::Ready, status)

@@ -148,7 +148,13 @@ async fn next_page(sequence: &mut Sequence<'_>, pages: &mut Pages) -> Result<Opt
         },
         Err(failure) => return Err(failure.into()),
     };
-    let answer = sequence.read_page(request).await?;
+    let answer = match sequence.read_page(request).await {
+        Err(error) => match pages.as_post(&sequence.target(), error.failure()) {
+            Some(post) => sequence.read_page(post).await?,
+            None => return Err(error),
+        },
+        Ok(answer) => answer,
+    };
     let target = sequence.target();
     if answer.outcome == Outcome::Gone {
         return Err(target

@@ -175,15 +175,39 @@ async fn after_write(
         Some(returned) => Some(returned),
         None => (sequence.read(read).await.ok()).and_then(|it| present(sequence, it).ok()),
     };
-    let resource = resource.and_then(|it| update.resource(it.json).ok());
-    if resource.is_none() {
-        sequence.rounds().add_caveat(Caveat::ResultUnread);
+    let mut resource = resource.and_then(|it| update.resource(it.json).ok());
+    match &mut resource {
+        Some(resource) => confirm_edit(sequence, update, resource).await?,
+        None => sequence.rounds().add_caveat(Caveat::ResultUnread),
     }
     Ok(Updated {
         is_changed: true,
         resource,
         report: sequence.report(Some(Outcome::Succeeded)),
     })
+}
+
+/// Fails if the resource shows none of the edit. A response may hide fields and a read may lag, so
+/// it is first read again for a while.
+async fn confirm_edit(
+    sequence: &mut Sequence<'_>,
+    update: &Update,
+    resource: &mut Value,
+) -> Result<(), Error> {
+    sequence.rounds().start_polling();
+    let mut is_first = true;
+    while let Some(failure) = update.ignored_edit(resource) {
+        let is_busy = sequence.target().state(resource) == State::Busy;
+        if !is_busy && sequence.rounds().has_polled_for(times::EDIT_LAG) {
+            return Err(failure.into());
+        }
+        if !std::mem::take(&mut is_first) {
+            sequence.poll(Reason::Awaiting).await?;
+        }
+        let answer = sequence.read(update.read(&sequence.target())).await?;
+        *resource = update.resource(present(sequence, answer)?.json)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

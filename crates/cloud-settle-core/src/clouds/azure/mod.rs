@@ -21,6 +21,7 @@ use serde_json::Value;
 pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
+use super::paging::Paging;
 use super::writes::{NewResource, WrittenFields, time_in};
 use super::{Conventions, Editing, Idempotence};
 use crate::http::{Buffering, Call, CloudError, Link, Response, json};
@@ -181,6 +182,16 @@ impl Conventions for Azure {
             Self::ResourceManager => scopes::of_write(call),
             Self::DataPlane => WriteScopes::default(),
         }
+    }
+
+    fn paging(&self, cx: &Context<'_>) -> Result<Paging, &'static str> {
+        // As azure-mgmt-policyinsights 1.0.1 follows them.
+        let action = id::ArmPath::of(&cx.call).action().unwrap_or_default();
+        Ok(Paging {
+            posts_to_links: cx.call.method == Method::POST
+                && action.eq_ignore_ascii_case("queryResults"),
+            ..Paging::default()
+        })
     }
 
     fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {

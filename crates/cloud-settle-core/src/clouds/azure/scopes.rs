@@ -6,31 +6,37 @@ use super::id::ArmPath;
 use crate::http::Call;
 use crate::model::{Bucket, Scope, WriteScopes};
 
-const fn sized(size: f64, refill: f64, header: &'static str, empty_code: &'static str) -> Bucket {
-    Bucket {
-        size,
-        refill,
-        remaining: HeaderName::from_static(header),
-        empty_code,
-    }
+/// The buckets of a subscription or a tenant: for reads, for writes and for deletes.
+macro_rules! buckets {
+    ($owner:literal, $empty_code:literal) => {
+        [
+            buckets!($owner, $empty_code, "reads", 250.0, 25.0),
+            buckets!($owner, $empty_code, "writes", 200.0, 10.0),
+            buckets!($owner, $empty_code, "deletes", 200.0, 10.0),
+        ]
+    };
+    ($owner:literal, $empty_code:literal, $kind:literal, $size:literal, $refill:literal) => {
+        Bucket {
+            size: $size,
+            refill: $refill,
+            remaining: HeaderName::from_static(concat!(
+                "x-ms-ratelimit-remaining-",
+                $owner,
+                "-",
+                $kind
+            )),
+            overridden: HeaderName::from_static(concat!(
+                "x-ms-ratelimit-remaining-",
+                $owner,
+                "-resource-requests"
+            )),
+            empty_code: $empty_code,
+        }
+    };
 }
 
-const SUBSCRIPTION_IS_EMPTY: &str = "SubscriptionRequestsThrottled";
-const TENANT_IS_EMPTY: &str = "TenantRequestsThrottled";
-
-/// The buckets for reads, writes and deletes.
-#[rustfmt::skip]
-static SUBSCRIPTION: [Bucket; 3] = [
-    sized(250.0, 25.0, "x-ms-ratelimit-remaining-subscription-reads", SUBSCRIPTION_IS_EMPTY),
-    sized(200.0, 10.0, "x-ms-ratelimit-remaining-subscription-writes", SUBSCRIPTION_IS_EMPTY),
-    sized(200.0, 10.0, "x-ms-ratelimit-remaining-subscription-deletes", SUBSCRIPTION_IS_EMPTY),
-];
-#[rustfmt::skip]
-static TENANT: [Bucket; 3] = [
-    sized(250.0, 25.0, "x-ms-ratelimit-remaining-tenant-reads", TENANT_IS_EMPTY),
-    sized(200.0, 10.0, "x-ms-ratelimit-remaining-tenant-writes", TENANT_IS_EMPTY),
-    sized(200.0, 10.0, "x-ms-ratelimit-remaining-tenant-deletes", TENANT_IS_EMPTY),
-];
+static SUBSCRIPTION: [Bucket; 3] = buckets!("subscription", "SubscriptionRequestsThrottled");
+static TENANT: [Bucket; 3] = buckets!("tenant", "TenantRequestsThrottled");
 
 /// The name of a method's bucket, and its index.
 fn kind_of(method: &Method) -> (&'static str, usize) {

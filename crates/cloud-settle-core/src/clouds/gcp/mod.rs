@@ -5,6 +5,7 @@ mod envelope;
 mod hosts;
 mod iam;
 mod jobs;
+mod paging;
 mod retention;
 mod rules;
 mod scopes;
@@ -19,6 +20,7 @@ use serde_json::Value;
 
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
+use super::paging::Paging;
 use super::writes::{IdempotencyKey, NewResource, WrittenFields, time_in};
 use super::{Conventions, Editing, Idempotence, recognise};
 use crate::catalogue::Route;
@@ -152,6 +154,10 @@ impl Conventions for Gcp {
 
     fn write_scopes(&self, call: &Call<'_>) -> WriteScopes {
         scopes::of_write(call)
+    }
+
+    fn paging(&self, cx: &Context<'_>) -> Result<Paging, &'static str> {
+        paging::paging(cx)
     }
 
     fn editing(&self, cx: &Context<'_>) -> Result<Editing, &'static str> {

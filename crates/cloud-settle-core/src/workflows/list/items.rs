@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::call::Failure;
+use crate::clouds::paging::Paging;
 use crate::http::json;
 use crate::workflows::target::protocol;
 
@@ -19,11 +20,12 @@ const BESIDE: [&str; 4] = ["warnings", "scopedWarnings", "facets", "prefixes"];
 pub(super) fn take(
     page: &mut Value,
     field: Option<&str>,
+    paging: &Paging,
     path: &str,
 ) -> Result<Vec<Value>, Box<Failure>> {
     let items = match field {
         Some(field) => page.pointer_mut(&format!("/{}", field.replace('.', "/"))),
-        None if page.is_object() => find(page, path)?.and_then(|it| page.get_mut(it)),
+        None if page.is_object() => find(page, paging, path)?.and_then(|it| page.get_mut(it)),
         None => Some(&mut *page),
     };
     match items.map(Value::take) {
@@ -45,7 +47,7 @@ pub(super) fn take(
 const NO_LIST: &str = "the response is not a page of a list";
 
 /// The field that has the items. Google's APIs leave it out of an empty page.
-fn find(page: &Value, path: &str) -> Result<Option<String>, Box<Failure>> {
+fn find(page: &Value, paging: &Paging, path: &str) -> Result<Option<String>, Box<Failure>> {
     let collection = path
         .trim_end_matches('/')
         .rsplit('/')
@@ -54,17 +56,24 @@ fn find(page: &Value, path: &str) -> Result<Option<String>, Box<Failure>> {
     let collection = collection.split(':').next().unwrap_or_default();
     let names = || page.as_object().into_iter().flat_map(|it| it.keys());
     let named = |name: &&str| names().find(|it| it.eq_ignore_ascii_case(name));
-    if let Some(name) = USUAL.iter().chain([&collection]).find_map(named) {
+    let mut likely = paging
+        .items
+        .as_deref()
+        .into_iter()
+        .chain(USUAL)
+        .chain([collection]);
+    if let Some(name) = likely.find_map(|it| named(&it)) {
         return Ok(Some(name.clone()));
     }
-    let is_resource = page["name"].is_string() || page["properties"].is_object();
-    let mut lists = lists(page);
+    let is_known = paging.items.is_some();
+    let is_resource = !is_known && (page["name"].is_string() || page["properties"].is_object());
+    let mut lists = lists(page).filter(|it| !paging.other_lists.contains(&it.as_str()));
     match (lists.next(), lists.next()) {
         _ if is_resource || !page["error"].is_null() => Err(protocol(NO_LIST)),
         (Some(_), Some(_)) => Err(protocol(
             "the page has several lists: name one with `items_at`",
         )),
-        (None, _) if has_nested_list(page) => Err(protocol(
+        (None, _) if !is_known && has_nested_list(page) => Err(protocol(
             "the page's items are not at its top: name their field with `items_at`",
         )),
         (only, _) => Ok(only.cloned()),

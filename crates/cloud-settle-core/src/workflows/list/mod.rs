@@ -2,6 +2,7 @@
 
 mod items;
 mod next;
+mod signs;
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
@@ -12,6 +13,7 @@ use serde_json::Value;
 use super::target::{protocol, refused, usage};
 use super::{Document, Request, Target};
 use crate::call::Failure;
+use crate::clouds::paging::Paging;
 use crate::http::Response;
 use crate::model::Class;
 
@@ -25,6 +27,7 @@ pub struct Pages {
     /// The request for the next page, or else how the list ends.
     next: Result<Request, Option<Box<Failure>>>,
     field: Option<String>,
+    paging: Paging,
     seen: Seen,
     unreachable: Vec<String>,
 }
@@ -39,12 +42,17 @@ impl Pages {
         if !matches!(target.request.method, Method::GET | Method::POST) {
             return Err(usage("a list needs a GET or a POST"));
         }
-        let first = target.request.clone();
+        let paging = target.conventions.paging(&target.cx).map_err(usage)?;
+        let mut first = target.request.clone();
+        for (place, value) in &paging.additions {
+            place.set(&mut first, &value.as_str().into());
+        }
         let mut seen = Seen::default();
         seen.insert(&first);
         Ok(Self {
             next: Ok(first),
             field,
+            paging,
             seen,
             unreachable: Vec::new(),
         })
@@ -56,6 +64,20 @@ impl Pages {
             Ok(request) => Ok(Some(request.clone())),
             Err(failure) => failure.take().map_or(Ok(None), Err),
         }
+    }
+
+    /// The caller's POST, aimed at a link that has refused a GET.
+    pub fn as_post(&self, target: &Target<'_>, failure: &Failure) -> Option<Request> {
+        let link = self.next.as_ref().ok()?;
+        let is_refused = link.method == Method::GET
+            && failure.error.as_ref()?.status()? == http::StatusCode::METHOD_NOT_ALLOWED;
+        // A server must not be able to aim the POST at another action.
+        let is_same =
+            target.request.method == Method::POST && next::is_same_action(link, target.request);
+        (is_refused && is_same).then(|| Request {
+            url: link.url.clone(),
+            ..target.request.clone()
+        })
     }
 
     /// Reads a page. An error in its link to the next page comes after its items.
@@ -77,13 +99,21 @@ impl Pages {
                 self.unreachable.push(name);
             }
         }
-        let next = next::request(target, last, response, &page.json);
-        let items = items::take(&mut page.json, self.field.as_deref(), last.url.path())?;
+        if page.json["jobComplete"] == false {
+            return Err(protocol(
+                "the query has not finished, so it has no rows to list yet",
+            ));
+        }
+        let field = self.field.as_deref();
+        let items = items::take(&mut page.json, field, &self.paging, last.url.path())?;
+        let next = next::request(target, &self.paging, last, response, &page.json);
+        let is_full = self.paging.limit.is_some_and(|it| items.len() >= it);
         self.next = match next {
             Ok(Some(next)) if self.seen.insert(&next) => Ok(next),
             Ok(Some(_)) => Err(Some(protocol(
                 "the list's next page is one that it has given already",
             ))),
+            Ok(None) if is_full => Err(Some(protocol(next::UNKNOWN_FORM))),
             Ok(None) => Err(None),
             Err(failure) => Err(Some(failure)),
         };

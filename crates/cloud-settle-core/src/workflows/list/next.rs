@@ -2,67 +2,108 @@
 
 use http::Method;
 use http::header::LINK;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::signs;
 use crate::call::Failure;
-use crate::http::{Link, ProtocolError, Response, json::field, text};
+use crate::clouds::paging::Paging;
+use crate::http::{Link, Place, ProtocolError, Response, json};
 use crate::workflows::target::protocol;
-use crate::workflows::update::set_field;
 use crate::workflows::{Request, Target};
 
 /// The fields that hold the next page's URL.
 const LINKS: [&str; 4] = ["nextLink", "@odata.nextLink", "odata.nextLink", "@nextLink"];
 
 /// The fields that hold a token, and the parameter or the body's field that sends it back.
-const TOKENS: [(&str, &str, &str); 4] = [
+const TOKENS: [(&str, &str, &str); 5] = [
     ("nextPageToken", "pageToken", "pageToken"),
     ("next_page_token", "page_token", "page_token"),
-    // BigQuery's rows (google-api-python-client 2.204.1).
+    // BigQuery's rows and Cloud Run's first version (google-api-python-client 2.204.1).
     ("pageToken", "pageToken", "pageToken"),
+    ("metadata.continue", "continue", "continue"),
     // Resource Graph (azure-mgmt-resourcegraph 8.0.1).
     ("$skipToken", "$skipToken", "options.$skipToken"),
 ];
 
 /// The header in which Azure DevOps gives its token (azure-devops 7.1.0b4).
 const TOKEN_HEADER: &str = "x-ms-continuationtoken";
+/// Table storage gives these after `x-ms-continuation-`, and takes them as parameters
+/// (azure-data-tables 12.7.0).
+const TABLE_KEYS: [&str; 3] = ["NextPartitionKey", "NextRowKey", "NextTableName"];
+/// The body that AI Search wants at its link (azure-search-documents 12.1.0).
+const NEXT_BODY: &str = "@search.nextPageParameters";
 
-/// `None` after the last page. `last` is the request that got this one.
+const UNUSABLE: &str = "the list names no usable next page";
+pub(super) const UNKNOWN_FORM: &str =
+    "the list goes on, but in a way that is not known, so it is incomplete";
+
+/// `None` after the last page. `last` is the request that got this page, and `rest` is the page
+/// without its items.
 pub(super) fn request(
     target: &Target<'_>,
+    paging: &Paging,
     last: &Request,
     response: &Response,
-    page: &Value,
+    rest: &Value,
 ) -> Result<Option<Request>, Box<Failure>> {
-    let text_of = |name: &str| match field(page, name) {
+    let text_of = |name: &str| match json::field(rest, name).or(json::at(rest, name)) {
         Some(Value::String(text)) => Ok(Some(&**text).filter(|it| !it.trim().is_empty())),
         Some(_) => Err(protocol(UNUSABLE)),
         None => Ok(None),
     };
+    if let Some((name, place)) = &paging.token
+        && let Some(token) = text_of(name)?
+    {
+        let place = place.as_ref().ok_or_else(|| protocol(UNKNOWN_FORM))?;
+        return with_token(last.clone(), place, token).map(Some);
+    }
     for name in LINKS {
         if let Some(link) = text_of(name)? {
-            return follow(target, last, link).map(Some);
+            let body = json::field(rest, NEXT_BODY).filter(|_| last.method == Method::POST);
+            let is_post = paging.posts_to_links || body.is_some();
+            let mut next = follow(
+                target,
+                last,
+                if is_post { Method::POST } else { Method::GET },
+                link,
+            )?;
+            // A server must not be able to aim a POST at another action.
+            if is_post && !is_same_action(&next, last) {
+                return Err(protocol(UNUSABLE));
+            }
+            body.inspect(|it| next.set_json(it));
+            return Ok(Some(next));
         }
     }
+    let place = |parameter, in_body: &'static str| match last.body.is_empty() {
+        true => Place::Query(parameter),
+        false => Place::Body(in_body.into()),
+    };
     for (name, parameter, in_body) in TOKENS {
         if let Some(token) = text_of(name)? {
-            return with_token(last, token, parameter, in_body).map(Some);
+            return with_token(without_offset(last), &place(parameter, in_body), token).map(Some);
         }
     }
     if let Some(token) = response.header(TOKEN_HEADER).filter(|it| !it.is_empty()) {
-        return with_token(last, token, "continuationToken", "continuationToken").map(Some);
+        let place = place("continuationToken", "continuationToken");
+        return with_token(last.clone(), &place, token).map(Some);
     }
-    match link_header(response) {
-        Some(link) => follow(target, last, link).map(Some),
-        None if has_more(response, page) => Err(protocol(
-            "the list goes on, but in a way that is not known, so it is incomplete",
-        )),
+    if let Some(next) = with_table_keys(last, response) {
+        return Ok(Some(next));
+    }
+    match link_header(response).or_else(|| link_in_list(rest)) {
+        Some(link) => follow(target, last, Method::GET, link).map(Some),
+        None if signs::tells_of_more(response, rest) => Err(protocol(UNKNOWN_FORM)),
         None => Ok(None),
     }
 }
 
-const UNUSABLE: &str = "the list names no usable next page";
-
-fn follow(target: &Target<'_>, last: &Request, link: &str) -> Result<Request, Box<Failure>> {
+fn follow(
+    target: &Target<'_>,
+    last: &Request,
+    method: Method,
+    link: &str,
+) -> Result<Request, Box<Failure>> {
     let url = Link::check(&last.call(), &target.cx.settings.trusted, link)
         // The last page may have come from another origin, which is trusted.
         .or_else(|_| Link::check(target.call(), &[], link));
@@ -72,7 +113,7 @@ fn follow(target: &Target<'_>, last: &Request, link: &str) -> Result<Request, Bo
         }
         _ => protocol(UNUSABLE),
     })?;
-    let mut next = Request::beside(target.call(), Method::GET, url);
+    let mut next = Request::beside(target.call(), method, url);
     // Some services leave the version out of their links, and then refuse a request without one.
     let version = target
         .request
@@ -90,22 +131,64 @@ fn follow(target: &Target<'_>, last: &Request, link: &str) -> Result<Request, Bo
     Ok(next)
 }
 
-fn with_token(
-    last: &Request,
-    token: &str,
-    parameter: &str,
-    in_body: &str,
-) -> Result<Request, Box<Failure>> {
+/// AI Search spells one action as `search` and as `search.post.search`.
+pub(super) fn is_same_action(a: &Request, b: &Request) -> bool {
+    let action = |it: &Request| {
+        it.url
+            .path()
+            .rsplit(['/', '.'])
+            .next()
+            .map(str::to_lowercase)
+    };
+    action(a) == action(b)
+}
+
+fn with_token(mut next: Request, place: &Place, token: &str) -> Result<Request, Box<Failure>> {
+    let is_set = place.set(&mut next, &token.into()).is_some();
+    match is_set && http::Uri::try_from(next.url.as_str()).is_ok() {
+        true => Ok(next),
+        false => Err(protocol(UNUSABLE)),
+    }
+}
+
+/// Resource Graph lets the caller's `$skip` override a token, and would then repeat items.
+fn without_offset(last: &Request) -> Request {
     let mut next = last.clone();
-    if last.body.is_empty() {
-        next.set_parameter(parameter, token);
-        http::Uri::try_from(next.url.as_str()).map_err(|_| protocol(UNUSABLE))?;
-    } else {
-        let mut body = serde_json::from_slice(&last.body).map_err(|_| protocol(UNUSABLE))?;
-        set_field(&mut body, in_body, json!(token));
+    next.remove_parameter("$skip");
+    if let Ok(mut body) = serde_json::from_slice::<Value>(&last.body)
+        && let Some(Value::Object(options)) = body.get_mut("options")
+        && options.remove("$skip").is_some()
+    {
         next.set_json(&body);
     }
-    Ok(next)
+    next
+}
+
+fn with_table_keys(last: &Request, response: &Response) -> Option<Request> {
+    let value = |name| response.header(format!("x-ms-continuation-{name}"));
+    let values = TABLE_KEYS.map(|name| value(name).filter(|it| !it.is_empty()));
+    values.iter().flatten().next()?;
+    let mut next = last.clone();
+    for (name, value) in TABLE_KEYS.into_iter().zip(values) {
+        match value {
+            Some(value) => next.set_parameter(name, value),
+            None => next.remove_parameter(name),
+        }
+    }
+    Some(next)
+}
+
+/// The URL in a list of links, as a FHIR bundle has them.
+fn link_in_list(page: &Value) -> Option<&str> {
+    let mut links = ["link", "links"]
+        .into_iter()
+        .flat_map(|it| json::items(page, it));
+    let next = links.find(|it| it["relation"] == "next" || it["rel"] == "next")?;
+    Some(
+        json::text(next, "url")
+            .or(json::text(next, "href"))
+            .unwrap_or_default(),
+    )
 }
 
 /// The URL of `Link: <…>; rel="next"`.
@@ -121,28 +204,4 @@ fn link_header(response: &Response) -> Option<&str> {
         .filter_map(|it| it.split_once('>'))
         .find(|it| is_next(it.1))?;
     Some(link)
-}
-
-/// Whether a page shows some other sign of a next page.
-fn has_more(response: &Response, page: &Value) -> bool {
-    let is_sign = |name: &str| {
-        let words: Vec<_> = text::words(name).map(str::to_lowercase).collect();
-        let has = |list: &[&str]| words.iter().any(|it| list.contains(&&**it));
-        // A sync token is for the next list, not the next page.
-        has(&[
-            "next",
-            "continuation",
-            "continuationtoken",
-            "continue",
-            "skiptoken",
-            "truncated",
-        ]) && !has(&["sync"])
-    };
-    let is_set =
-        |it: &Value| *it == true || it.as_str().is_some_and(|it| !matches!(it, "" | "false"));
-    let parts = [page, &page["metadata"], &page["properties"], &page["links"]];
-    let mut fields = parts.into_iter().filter_map(Value::as_object).flatten();
-    let mut headers = response.head.headers.iter();
-    fields.any(|(name, it)| is_set(it) && is_sign(name))
-        || headers.any(|(name, it)| !it.is_empty() && name.as_str().contains("continuation"))
 }

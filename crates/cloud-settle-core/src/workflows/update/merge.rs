@@ -1,5 +1,7 @@
 //! Carrying an edit of the caller's type over to the JSON that the type was read from.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde_json::Value;
 
 use super::fields::{self, changed};
@@ -40,20 +42,22 @@ pub fn keep_unknown(read: &Value, before: &Value, after: &Value) -> Value {
     }
 }
 
-/// A test of whether two items go together. It is told whether they have the same index.
-type Test<'a> = &'a dyn Fn(&Value, &Value, bool) -> bool;
+/// A way to tell that two items go together.
+enum Test<'a> {
+    Equal,
+    /// They have the same index, and pass this.
+    InPlace(&'a dyn Fn(&Value, &Value) -> bool),
+    Anywhere(&'a dyn Fn(&Value, &Value) -> bool),
+}
 
 /// For each item of the type's, where it is in the read. A set has them in another order.
 fn sources(read: &[Value], before: &[Value]) -> Vec<Option<usize>> {
-    pair(
-        read,
-        before,
-        &[
-            &|read, kept, is_level| is_level && agrees(read, kept),
-            &|read, kept, _| agrees(read, kept),
-            &|_, _, is_level| is_level,
-        ],
-    )
+    let tests = [
+        Test::InPlace(&agrees),
+        Test::Anywhere(&agrees),
+        Test::InPlace(&|_, _| true),
+    ];
+    pair(read, before, &tests)
 }
 
 /// For each item after the edit, which one it was before, unless it is new.
@@ -67,48 +71,59 @@ fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
         before,
         after,
         &[
-            &|a, b, is_level| is_level && is_same_length && a == b,
-            &|a, b, _| a == b,
-            &|a, b, is_level| is_level && is_namesake(a, b) && overlaps(a, b),
-            &|a, b, _| is_namesake(a, b) && overlaps(a, b),
-            &|a, b, is_level| is_level && is_namesake(a, b),
-            &|a, b, _| is_namesake(a, b),
-            &|a, b, is_level| is_level && is_same_length && (are_unnamed(a, b) || is_renamed(a, b)),
-            &|a, b, _| are_unnamed(a, b) && overlaps(a, b),
+            Test::InPlace(&|a, b| is_same_length && a == b),
+            Test::Equal,
+            Test::InPlace(&|a, b| is_namesake(a, b) && overlaps(a, b)),
+            Test::Anywhere(&|a, b| is_namesake(a, b) && overlaps(a, b)),
+            Test::InPlace(&is_namesake),
+            Test::Anywhere(&is_namesake),
+            Test::InPlace(&|a, b| is_same_length && (are_unnamed(a, b) || is_renamed(a, b))),
+            Test::Anywhere(&|a, b| are_unnamed(a, b) && overlaps(a, b)),
         ],
     );
     // Items that the type cannot tell apart stay in their order.
-    for later in 0..found.len() {
-        for earlier in 0..later {
-            if let (Some(a), Some(b)) = (found[earlier], found[later])
-                && a > b
-                && before[a] == before[b]
-            {
-                found.swap(earlier, later);
-            }
-        }
+    let mut taken = by_value(before, found.iter().flatten().copied());
+    for origin in found.iter_mut() {
+        *origin = origin.and_then(|at| taken.get_mut(&before[at])?.pop_first());
     }
     found
 }
 
 /// Gives each item of `to` an index in `from`, by the first of the tests that finds one free.
 fn pair(from: &[Value], to: &[Value], tests: &[Test<'_>]) -> Vec<Option<usize>> {
-    let (mut found, mut free) = (
-        vec![None; to.len()],
-        Vec::from_iter(from.iter().enumerate()),
-    );
+    let (mut found, mut free) = (vec![None; to.len()], BTreeSet::from_iter(0..from.len()));
     for test in tests {
-        for (index, (item, slot)) in to.iter().zip(&mut found).enumerate() {
-            if slot.is_none()
-                && let Some(place) = free
-                    .iter()
-                    .position(|(at, it)| test(it, item, *at == index))
-            {
-                *slot = Some(free.remove(place).0);
+        let mut equal = by_value(
+            from,
+            free.iter().copied().filter(|_| matches!(test, Test::Equal)),
+        );
+        let unpaired = to.iter().zip(&mut found).enumerate();
+        for (index, (item, slot)) in unpaired.filter(|(_, (_, slot))| slot.is_none()) {
+            *slot = match test {
+                Test::Equal => equal.get_mut(item).and_then(BTreeSet::pop_first),
+                Test::InPlace(test) => free
+                    .get(&index)
+                    .copied()
+                    .filter(|at| test(&from[*at], item)),
+                Test::Anywhere(test) => free.iter().copied().find(|at| test(&from[*at], item)),
+            };
+            if let Some(at) = slot {
+                free.remove(at);
             }
         }
     }
     found
+}
+
+fn by_value(
+    items: &[Value],
+    indices: impl Iterator<Item = usize>,
+) -> HashMap<&Value, BTreeSet<usize>> {
+    let mut groups = HashMap::<_, BTreeSet<_>>::new();
+    for index in indices {
+        groups.entry(&items[index]).or_default().insert(index);
+    }
+    groups
 }
 
 /// Whether no field that both have differs.

@@ -7,6 +7,7 @@
 mod body;
 mod evidence;
 mod fields;
+mod ignored;
 mod mask;
 mod merge;
 mod policy;
@@ -210,6 +211,14 @@ impl Update {
             Body::Setter(setter) => fields::get(json, setter.guard).is_some(),
             _ => json.as_object().is_some_and(|it| !it.is_empty()),
         }
+    }
+
+    /// The failure to report if a resource that was read after the write shows none of the edit.
+    pub fn ignored_edit(&self, resource: &Value) -> Option<Box<Failure>> {
+        let (edit, shape) = (self.last.as_ref()?, self.editing.body);
+        let [before, after, now] =
+            [&edit.before, &edit.after, resource].map(|it| comparable(shape, it));
+        ignored::failure(&before, &after, &now)
     }
 
     /// Puts back the guards that the closure has changed or dropped.

@@ -8,7 +8,7 @@ use super::mask;
 use crate::http::{is_secret, json};
 
 /// Whether a field stands for a secret whose value was withheld.
-fn is_withheld(name: &str, value: &Value) -> bool {
+pub(super) fn is_withheld(name: &str, value: &Value) -> bool {
     const STARS: &str = "****";
     let is_bare = |item: &Value| {
         let mut fields = item.as_object().into_iter().flatten();

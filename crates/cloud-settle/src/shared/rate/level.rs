@@ -142,10 +142,10 @@ impl Level {
         self.is_counted.get_or_insert(false);
     }
 
-    /// The server has said that the bucket is empty.
-    pub(super) fn drain(&mut self) {
+    /// The server has said that at most this many tokens are left.
+    pub(super) fn lower_to(&mut self, tokens: f64) {
         self.is_counted = Some(true);
-        self.tokens = self.tokens.min(0.0);
+        self.tokens = self.tokens.min(tokens);
     }
 
     pub(super) fn increase_rate(&mut self) {

@@ -100,11 +100,13 @@ impl<'a> Pacer<'a> {
         let remaining = bucket.remaining(&head.headers);
         self.limiter(scope, Some(bucket)).with_level(now, |level| {
             level.release();
-            match remaining {
-                Some(remaining) => level.correct(token, remaining.into()),
+            match (remaining, bucket.remaining_of_service(&head.headers)) {
+                (Some(remaining), _) => level.correct(token, remaining.into()),
+                // One service's larger allowance says nothing of what the others may use.
+                (None, Some(remaining)) => level.lower_to(remaining.into()),
                 // A gateway's error may lack the header whatever the server does.
-                None if head.status.is_success() => level.on_success_without_count(),
-                None => {}
+                _ if head.status.is_success() => level.on_success_without_count(),
+                _ => {}
             }
         });
     }
@@ -121,7 +123,7 @@ impl<'a> Pacer<'a> {
         }) = event
         {
             self.limiter(scope, Some(bucket))
-                .with_level(now, Level::drain);
+                .with_level(now, |level| level.lower_to(0.0));
         }
         if let Some(scope) = self.passed.take() {
             self.limiter(scope, None)
