@@ -117,7 +117,7 @@ mod tests {
     async fn scenarios_pass_step_by_step() {
         for front in ["reqwest", "tower"] {
             let handed_over = every_scenario_passes(&["--no-wait", "--front", front]).await;
-            assert_eq!(handed_over, 2);
+            assert_eq!(handed_over, 3);
         }
     }
 

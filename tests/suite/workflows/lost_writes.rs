@@ -201,7 +201,12 @@ async fn a_second_write_does_not_reuse_the_idempotency_key() {
     let url = format!("{SHARE}?requestId=0b7e1b5c-6c5d-4a8e-9d1f-2f3a4b5c6d7e");
     let stale = reply(409)
         .json(json!({"error": {"status": "ABORTED", "message": "The etag does not match."}}));
-    for stack in scripts([ok(json!({"etag": "1"})), stale, ok(json!({"etag": "2"}))]) {
+    for stack in scripts([
+        ok(json!({"etag": "1"})),
+        stale,
+        ok(json!({"etag": "2"})),
+        ok(json!({"marks": ["ours"]})),
+    ]) {
         stack.update(bare("PATCH", &url), append).await.unwrap();
 
         let has_key: Vec<_> = stack

@@ -105,7 +105,12 @@ async fn one_deadline_covers_the_turn_and_every_round() {
 async fn a_servers_wait_is_kept_and_headers_go_with_every_request() {
     let read = ok(json!({"etag": "1"}));
     let throttled = refusal(429, "TooManyRequests", "").header("retry-after", "40");
-    for stack in scripts([read.clone(), throttled, read.clone(), read]) {
+    for stack in scripts([
+        read.clone(),
+        throttled,
+        read,
+        ok(json!({"marks": ["ours"]})),
+    ]) {
         let stack = Stack {
             settle: stack.settle.clone().without_shared_state(),
             ..stack
