@@ -107,7 +107,7 @@ pub(super) fn strong() -> Vec<Row> {
                 "in .. failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused/error/inactive state", "state failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused",
                 "provisioning state .. failed/canceled", "failed provisioning", "pending/scheduled deletion", "scheduled for deletion",
                 "state is/of failed/stopped/deleted/destroyed/disabled/suspended/deallocated/paused", "has/have been deleted/deprecated/retired", "failed in upgrade", "faulted", "no longer",
-                "after/in/for/until/within .. hours/days/week/weeks/tomorrow", "disallowed by", "billing", "container/function/app/application failed .. start/load*", "user code", "build failed", "readiness deadline", "os provisioning",
+                "after/in/for/until/within/every .. hours/days/week/weeks/tomorrow", "disallowed by", "billing", "container/function/app/application failed .. start/load*", "user code", "build failed", "readiness deadline", "os provisioning",
                 "pod disruption budget", "deletion protection",
             ])
             .unless_phrase(["recently", "propagat*", "absent"])
@@ -118,22 +118,22 @@ pub(super) fn strong() -> Vec<Row> {
 
         rule("guess.busy", Busy, BUSY_PROSE)
             .when_phrase([
-                "in progress/flight/transition", "in process of", "in the process of", "underway", "is/are/currently/temporarily busy", "transitioning",
+                "in progress/flight/transition", "ongoing", "already scheduled/queued/underway", "not/yet finished/completed *ing", "in process of", "in the process of", "underway", "is/are/currently/temporarily busy", "transitioning",
                 "another/ongoing/pending/conflicting/outstanding/previous .. operation*/request/requests/update/updates/modification*/deployment/transaction*/job/task/restore*/activity",
                 "other/active/running/existing/current operation*", "operation/operations .. pending/running/queued/ongoing", "currently/still .. performing/running/executing/processing/undergoing/working",
-                "currently/still/already being *ed", "is/are/while being created/updated/deleted/modified/provisioned/recovered/restored/upgraded/moved/detached/attached/removed/processed/deployed/initialized/configured/migrated/resized/purged/started/stopped/prepared",
+                "is/are/while/currently/still/already being *ed/set/built", "in *ing state",
                 "exclusive access/lock", "locked by/for", "acquire .. lock/lease", "concurrent/concurrently/concurrency conflict*/modif*/mutation*/operation*/request*/write*/edit*/update*/change*/violation/error/access/call*",
                 "modified/updated/written/changed/executed concurrently/simultaneously", "simultaneous*", "in parallel", "parallel operation*/request*", "contention/raced/race/deadlock*",
-                "modified/changed/edited/updated during/while", "changed from the point", "not .. terminal", "non terminal", "operation*/request*/update*/change*/deployment*/job*/restore*/backup*/process*/run* .. .. at a time", "too many .. operations/requests/updates/changes",
+                "modified/changed/edited/updated during/while", "changed from the point", "not .. terminal", "non terminal", "operation*/request*/update*/change*/deployment*/job*/restore*/backup*/process*/run* .. .. at a time", "too many .. operations/requests/updates/changes/outstanding/pending",
                 transitional!("during/is/are/still/currently ", ""), transitional!("not .. .. while ", ""), transitional!("", " state/status"), transitional!("state/status ", ""), transitional!("state/status is/of/from ", ""),
-                "under/during/undergoing maintenance", "during/while/is/are/still/currently provisioning", "is/are/still/currently in provisioning", "state/status is provisioning",
+                "under/during/undergoing maintenance", "during/while/is/are/still/currently provisioning", "state/status is provisioning",
                 "updated/modified/changed/locked/held by another",
             ])
-            .unless_phrase(["no ongoing/pending/active/running", "no .. in progress", "pending approval/acceptance/verification", "being used/referenced/accessed"])
+            .unless_phrase(["no ongoing/pending/active/running", "no .. in progress", "pending approval/acceptance/verification", "being used/referenced/accessed/deprecated/retired", "in running/billing/existing/working state", "state provisioned/succeeded"])
             .because("Something else is running, or the resource is in a state that passes by itself."),
         rule("guess.not-yet", Propagation, PATIENT)
             .when_phrase([
-                "not yet", "not .. yet", "yet to", "not/never ready/active/online/initialized/provisioned/propagated", "not been/fully/completely provisioned/initialized/propagated/activated/replicated", "not in .. succeeded/ready/accessible/available/stable state",
+                "not yet", "not .. yet", "yet to", "not/never ready/active/online/initialized/provisioned/propagated", "not replicated", "not .. been/fully/completely provisioned/initialized/propagated/activated/replicated", "not in .. succeeded/ready/accessible/available/stable state",
                 "propagat*", "replication delay*/lag", "eventual* consisten*", "recently .. created/enabled/granted/started/added/assigned/changed/deleted", "created/enabled/granted/changed/added/assigned .. recently", "just created/enabled",
                 "wait .. minute*/second*/moment*/while/time/briefly", "please wait", "wait until/till", "wait for .. .. complet*/finish*", "take/takes/allow .. minute*/time/while/moment*", "few minutes/moments/seconds",
                 "temporarily", "temporary error/failure/issue/problem", "transient", "intermittent*", "too short/soon/early",
@@ -165,7 +165,7 @@ pub(super) fn weak() -> Vec<Row> {
             .when_method(WRITES)
             .when_phrase([
                 "principal*/identity/identities/account/user/group/application/app/subject/member/role/pool .. not found/exist", "principal*/identity/account/user/group/application .. not be found",
-                "not find/resolve .. principal/identity/account/user/group/application/role", "not found .. service/account",
+                "not/unable .. find/resolve .. principal/identity/account/user/group/application/role", "not found .. service/account",
                 "verify/check/ensure .. principal/identity/account .. exists", "unknown/unrecognized .. principal/identity/account",
             ])
             .unless_phrase(["under resource group"])
@@ -173,10 +173,15 @@ pub(super) fn weak() -> Vec<Row> {
         rule("guess.service-grant", Propagation, BRIEF)
             .when_method(WRITES)
             .when_phrase([
-                "ensure/verify/check/sure .. .. account/agent/identity .. has/have", "agent/identity/service/application .. not have .. permission*/access",
-                "service account .. needs/lacks/unable", "insufficient .. permission* on/to .. account/vault/key", "access/permission denied .. vault/key",
+                "ensure/verify/check/sure .. .. account/agent/identity .. has/have/granted", "agent/identity/service/application .. not have .. permission*/access",
+                "service account .. needs/lacks/unable", "access/permission denied .. vault/key", "service agent", "principal .. not have .. permission*",
             ])
             .because("The service itself was denied, and its grant is often made together with this call."),
+        rule("guess.inner-denial", Propagation, BRIEF)
+            .when_method(WRITES)
+            .when_phrase(["missing/insufficient/lacks/necessary/sufficient .. permission*", "not have .. permission*", "permission* .. missing/denied", "required .. permission*", "be granted"])
+            .because("The caller's own denial would be a 403, so this one is of an identity that the service acts as.")
+            .only_if("the status is not 403", |case| case.error.status != Some(StatusCode::FORBIDDEN)),
         rule("guess.missing-reference", Propagation, BRIEF)
             .when_method(WRITES)
             .when_phrase([

@@ -9,8 +9,9 @@ use crate::model::times::LONGEST_RATE_DELAY;
 
 /// Signs of a limit on a rate, or on work at one time.
 #[rustfmt::skip]
-const RATE: [&str; 20] = [
-    "rate", "second", "minute", "hour", "1/min", "1/s", "qps", "qpm", "requests", "calls", "tokens", "bandwidth",
+const RATE: [&str; 24] = [
+    "rate", "second", "minute", "hour", "1/min", "1/s", "qps", "qpm", "requests", "calls", "queries", "reads", "writes", "updates",
+    "tokens", "bandwidth",
     "throttl", "concurren", "operations", "at a time", "in progress", "pending", "try again", "retry",
 ];
 

@@ -10,6 +10,7 @@ type Successors = (&'static str, &'static [&'static str]);
 const SUCCESSORS: &[Successors] = &[
     ("azure.busy-message", &["azure.cluster-busy"]),
     ("guess.internal-error", &["guess.no-connection"]),
+    ("guess.service-grant", &["guess.inner-denial"]),
     ("guess.missing-reference", &["guess.not-found"]),
 ];
 
