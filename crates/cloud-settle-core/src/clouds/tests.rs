@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::classify::Symptom;
 use crate::http::{Call, Payload, Response};
-use crate::model::{Options, Settings};
+use crate::model::{Cloud, Options, Settings};
 use crate::protocols::Context;
 
 const VM: &str = "https://management.azure.com/subscriptions/s/providers/N/vms/v?api-version=1";
@@ -54,4 +54,14 @@ fn an_error_has_a_symptom_only_if_a_recent_change_could_explain_it() {
         let symptom = with_context(Method::PUT, VM, |cx| cx.classify(&cx.parse_error(&refusal), None).symptom);
         assert_eq!(symptom, expected, "{code} {message}");
     }
+}
+
+/// A token stores a protocol by its name, so two with one name would resume each other's calls.
+#[test]
+fn every_protocol_has_its_own_name() {
+    let clouds = [Cloud::Azure, Cloud::Gcp, Cloud::Http].map(super::conventions);
+    let protocols = clouds.iter().flat_map(|it| it.protocols());
+    let mut names: Vec<_> = protocols.map(|it| it.name()).collect();
+    names.sort_unstable();
+    assert!(names.windows(2).all(|it| it[0] != it[1]), "{names:?}");
 }

@@ -58,3 +58,24 @@ fn is_only_an_error(body: &Value) -> bool {
     let says = |path| json::text(body, path).is_some();
     others.all(|(_, value)| value.is_null()) && (says("error.code") || says("error.message"))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_body_is_only_an_error_if_it_says_something_and_has_no_result_beside_it() {
+        for (body, expected) in [
+            (json!({"error": {"code": "Bad"}}), true),
+            (json!({"Error": {"Message": "Bad."}, "value": null}), true),
+            (json!({"error": {"code": "Bad"}, "value": []}), false),
+            (json!({"error": {"code": "", "message": " "}}), false),
+            (json!({"error": null}), false),
+            (json!([{"error": {"code": "Bad"}}]), false),
+        ] {
+            assert_eq!(is_only_an_error(&body), expected, "{body}");
+        }
+    }
+}

@@ -118,3 +118,40 @@ impl fmt::Debug for Source {
         write!(f, "{} at {:?}", self.protocol.name(), self.link)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocols::azure::{Location, Monitor, Resource};
+
+    fn link(text: &str) -> Link {
+        Link::from_stored(text.to_owned())
+    }
+
+    fn polled(operation: &Operation) -> (&str, &str) {
+        let source = operation.source();
+        (source.protocol.name(), source.link.as_str())
+    }
+
+    #[test]
+    fn sources_are_tried_in_order_and_a_resumed_call_starts_from_the_first() {
+        let mut operation = Operation::new(&Monitor::AsyncOperation, link("/monitor"));
+        operation.add_source(&Location, link("/location"));
+
+        assert!(operation.step_down());
+        assert_eq!(polled(&operation), ("azure.location", "/location"));
+        assert!(!operation.step_down());
+        assert_eq!(polled(&operation), ("azure.async-operation", "/monitor"));
+    }
+
+    #[test]
+    fn an_operation_that_keeps_moving_holds_one_url_for_each_protocol() {
+        let mut operation = Operation::new(&Location, link("/0"));
+        for step in 1..=100 {
+            operation.switch_to(&Resource::Reported, link("/resource"));
+            operation.switch_to(&Location, link(&format!("/{step}")));
+        }
+        assert_eq!(polled(&operation), ("azure.location", "/100"));
+        assert_eq!(operation.sources().len(), 2);
+    }
+}
