@@ -49,7 +49,7 @@ fn version_1_cases() -> Vec<Case> {
         case("gcp-deployment-manager", post("https://www.googleapis.com/deploymentmanager/v2/projects/p/global/deployments"), &[linked(json!("deploymentmanager#operation"), "https://www.googleapis.com/deploymentmanager/v2/projects/p/global/operations/1")], ("GET", "/global/operations/1"), done),
         case("gcp-dns", post("https://dns.googleapis.com/dns/v1/projects/p/managedZones/z/changes"), &[ok(json!({"kind": "dns#change", "id": "7", "status": "pending"}))], ("GET", "/changes/7"), done),
         case("refused-in-use", vm("DELETE"), &[refusal(400, "NicInUse", "")], ("DELETE", VM), fine),
-        case("answer-lost", vm("PUT"), &[Reply::Lost], ("PUT", VM), fine),
+        case("answer-lost", vm("PUT"), &[Reply::Lost], ("GET", VM), fine),
         case("watching-a-blocker", request("DELETE", &pool("a"), Value::Null), &[blocked], ("GET", GKE_OP), &[monitor("DONE"), ok(json!({}))]),
         case("checking-the-target", vm("PUT"), &[accepted(), failed_busy], ("GET", VM), fine),
         case("reading-the-result", vm("PUT"), &[accepted(), monitor("Succeeded"), reply(503)], ("GET", VM), fine),

@@ -22,17 +22,12 @@ async fn an_unsafe_write_that_may_have_arrived_is_unknown() {
     // Not even a rule that waits for everything changes that.
     let eager = Settle::new().rule(Rule::new("all", Verdict::Wait));
     for first in doubtful() {
-        for method in ["POST", "PATCH"] {
-            let played = play_with(&eager, vm(method), [first.clone(), reply(200)]).await;
-            assert_eq!(
-                played
-                    .assert(Err(Unknown), method)
-                    .error()
-                    .report()
-                    .caveats(),
-                [Caveat::AnswerLost]
-            );
-        }
+        let played = play_with(&eager, vm("POST"), [first.clone(), reply(200)]).await;
+        let error = played.assert(Err(Unknown), "POST").error();
+        assert_eq!(error.report().caveats(), [Caveat::AnswerLost]);
+        play_with(&eager, vm("PATCH"), [first.clone(), reply(501)])
+            .await
+            .assert(Err(Unknown), "PATCH GET");
         play(vm("GET").starts_operation(), [first, reply(200)])
             .await
             .assert(Err(Unknown), "GET");
@@ -43,7 +38,9 @@ async fn an_unsafe_write_that_may_have_arrived_is_unknown() {
 async fn a_write_that_is_safe_to_repeat_is_sent_again_as_it_was() {
     for first in doubtful() {
         let played = play(vm("PUT"), [first.clone(), reply(200)]).await;
-        let seen = played.assert(SUCCEEDED, "PUT PUT").script.seen();
+        let mut seen = played.script.seen();
+        seen.retain(|it| it.method == "PUT");
+        assert_eq!((played.ending(), seen.len()), (SUCCEEDED, 2));
         assert_eq!(
             (&seen[0].body, &seen[0].headers),
             (&seen[1].body, &seen[1].headers)
@@ -118,10 +115,10 @@ async fn an_accepted_write_whose_answer_is_damaged_is_not_believed() {
     let replies = || [reply(201).text(start).then(Tail::Reset), reply(200)];
     play(vm("PUT"), replies())
         .await
-        .assert(SUCCEEDED, "PUT PUT");
+        .assert(SUCCEEDED, "PUT GET PUT");
     play(vm("PATCH"), replies())
         .await
-        .assert(Err(Unknown), "PATCH");
+        .assert(SUCCEEDED, "PATCH GET PATCH");
 }
 
 #[tokio::test(start_paused = true)]
@@ -178,7 +175,9 @@ async fn an_error_and_a_token_say_whether_the_write_may_have_taken_effect() {
         (vm("PUT"), vec![Reply::Lost], true),
         (vm("PUT").no_wait(), vec![Reply::Lost], true),
         (vm("PUT"), vec![accepted(), monitor("InProgress")], true),
-        (vm("PUT"), vec![accepted(), monitor("Failed")], false),
+        (vm("PUT"), vec![accepted(), monitor("Failed")], true),
+        (vm("PATCH"), vec![accepted(), monitor("Failed")], false),
+        (vm("DELETE"), vec![accepted(), monitor("Failed")], false),
         (vm("POST"), vec![Reply::NotSent], false),
         (vm("POST").no_wait(), vec![reply(429)], false),
         (vm("GET"), vec![Reply::Lost], false),
@@ -212,13 +211,13 @@ async fn a_404_after_a_lost_delete_is_gone_only_if_a_read_agrees() {
     };
     play(project(), [Reply::Lost, reply(404)])
         .await
-        .assert(Ok(Outcome::Gone), "DELETE DELETE GET");
+        .assert(Ok(Outcome::Gone), "DELETE GET DELETE GET");
 
     let retained = reply(200).json(json!({"state": "DELETE_REQUESTED"}));
-    let played = play(project(), [Reply::Lost, reply(404), retained]).await;
+    let played = play(project(), [Reply::Lost, reply(404), reply(404), retained]).await;
     assert!(matches!(played.ending(), Ok(Outcome::SoftDeleted(_))));
 
-    let played = play(project(), [Reply::Lost, reply(404), reply(503)]).await;
+    let played = play(project(), [Reply::Lost, reply(404), reply(404), reply(503)]).await;
     assert!(played.ending() == Err(Unknown) && played.error().resume_token().is_some());
 }
 

@@ -166,7 +166,7 @@ async fn a_step_that_comes_early_sends_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_wait_past_the_deadline_keeps_the_last_error_but_does_not_blame_it() {
+async fn a_wait_does_not_blame_an_error_that_is_over() {
     const BUSY: &str = "AnotherOperationInProgress";
     let script = Script::new([
         refusal(409, BUSY, "busy"),
@@ -183,8 +183,7 @@ async fn a_wait_past_the_deadline_keeps_the_last_error_but_does_not_blame_it() {
 
     let late = step(refused.resume_token(), 30).await;
     assert_eq!(late.kind(), ErrorKind::Pending);
-    assert!(late.has_code(BUSY));
-    assert!(!step(late.resume_token(), 600).await.has_code(BUSY));
+    assert!(!late.has_code(BUSY));
 
     let mut messages = Vec::new();
     for deadline in [30, 600] {

@@ -89,7 +89,7 @@ async fn no_secret_is_printed_even_if_the_cloud_echoes_it() {
             let (text, tokens) = printed(front, replies).await;
             assert!(text.contains("/providers/A.B/c/d"));
             assert!(
-                !text.contains("SECRET") && !text.contains("SIGNED") && !text.contains("cs2."),
+                !text.contains("SECRET") && !text.contains("SIGNED") && !text.contains("cs3."),
                 "{text}"
             );
             for token in tokens {

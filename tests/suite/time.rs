@@ -94,7 +94,7 @@ async fn the_least_and_the_greatest_bounds_work() {
     play_with(
         &unbounded,
         vm("PUT"),
-        [reply(503), accepted(), monitor("Succeeded")],
+        [reply(429), accepted(), monitor("Succeeded")],
     )
     .await
     .assert(SUCCEEDED, "PUT PUT GET GET");

@@ -41,8 +41,8 @@ pub mod workflows;
 pub use self::{
     explain::Explanation,
     model::{
-        Arrival, Caveat, Class, Cloud, ErrorKind, Marker, Meaning, Observation, Outcome,
-        PolicyError, Reason, Report, Retained, Rule, StateField, Until, Verdict,
+        Arrival, Caveat, Class, Cloud, CreateEnding, ErrorKind, Marker, Meaning, Observation,
+        Outcome, PolicyError, Reason, Report, Retained, Rule, StateField, Until, Verdict,
     },
     policy::Policy,
     progress::Progress,
@@ -54,17 +54,19 @@ pub use self::{
 // For the driver alone.
 pub use self::{
     call::{
-        Action, Cause, Checkpoint, Event, Failure, Finished, FollowUp, Hints, Input, InputKind,
+        Action, Cause, Checkpoint, EarlierWrite, Event, Failure, Finished, Hints, Input, InputKind,
         Machine, Output, Purpose, Request, Wait,
     },
     classify::{ErrorSummary, Symptom},
     clouds::rules_page,
     explain::explain,
-    http::{Buffering, Call, Content, Payload, Response, SentCredential, TransportError},
+    http::{
+        Buffering, Call, Content, OwnedRequest, Payload, Response, SentCredential, TransportError,
+    },
     model::{Bucket, Delays, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes, times},
     policy::{apply_policy, disable_rule, name_service},
     progress::progress,
-    resources::{Mention, Mentions, Refusal, Resources, Source, Target},
+    resources::{Change, Identity, Mention, Mentions, Refusal, Resources, Source, Target},
     slot::{Outdated, Plan, SlotWriter, open_slot},
     snapshot::Snapshot,
     token::{is_unchanged, open_token, seal_token},

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use cloud_settle_core::workflows::Remedies;
 use cloud_settle_core::{
-    Class, ErrorKind, ErrorSummary, Failure, Report, ResumeToken, TokenError, TransportError,
+    Class, CreateEnding, ErrorKind, ErrorSummary, Failure, Report, ResumeToken, TokenError,
+    TransportError,
 };
 use http::{StatusCode, Uri};
 use tower::BoxError;
@@ -147,13 +148,42 @@ impl Error {
         self.0.failure.kind
     }
 
-    /// Whether a write may have taken effect, or may yet, without the cloud having said how it
-    /// ended. If so, resume it or read the resource before you make the call afresh.
+    /// Whether a write has taken effect, may have, or may yet. If so, resume it or read the
+    /// resource before you make the call afresh.
     ///
-    /// An operation that the cloud says has failed does not count, though it may have left a
-    /// broken resource behind.
+    /// An operation that the cloud says has failed counts only if it may have left a new resource.
     pub fn may_have_taken_effect(&self) -> bool {
         self.0.failure.may_have_taken_effect
+    }
+
+    /// What a `create()` that ended with this error has left, and so what there is to save.
+    pub fn create_ending(&self) -> CreateEnding {
+        let has_resource = self.resource_url().is_some();
+        match (self.kind(), self.may_have_taken_effect()) {
+            (ErrorKind::Pending, _) => CreateEnding::Running,
+            (ErrorKind::TimedOut | ErrorKind::Cancelled, true) if self.resume_token().is_some() => {
+                CreateEnding::Running
+            }
+            (ErrorKind::Failed, true) if has_resource => CreateEnding::LeftResource,
+            (ErrorKind::Failed, false)
+                if has_resource && self.class() == Some(Class::AlreadyExists) =>
+            {
+                CreateEnding::Existed
+            }
+            // The token that was refused may be that of a create which has made something.
+            (ErrorKind::Token, _) | (_, true) => CreateEnding::Unknown,
+            (_, false) => CreateEnding::LeftNothing,
+        }
+    }
+
+    /// The URL of the resource that a `create()` has found, left or is still making, if that is known.
+    pub fn resource_url(&self) -> Option<&str> {
+        self.report().resource_url()
+    }
+
+    /// The resource that a `create()` has found or left, as a read showed it. Nothing in it is masked.
+    pub fn resource(&self) -> Option<&[u8]> {
+        self.failure().resource.as_deref()
     }
 
     /// What sort of error the cloud last gave, whatever its code.
@@ -168,8 +198,7 @@ impl Error {
 
     /// The cloud's codes for its last error, outermost first.
     ///
-    /// A [`Pending`](ErrorKind::Pending) call has them only if that error causes its wait, or if
-    /// the wait ends past the step's deadline.
+    /// A [`Pending`](ErrorKind::Pending) call has them only if that error causes its wait.
     pub fn codes(&self) -> impl Iterator<Item = &str> {
         self.cloud_error().into_iter().flat_map(ErrorSummary::codes)
     }

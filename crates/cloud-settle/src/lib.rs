@@ -40,9 +40,9 @@ pub mod auth;
 pub mod manual;
 
 pub use cloud_settle_core::{
-    Arrival, Caveat, Class, Cloud, ErrorKind, Explanation, Marker, Meaning, Observation, Outcome,
-    Policy, PolicyError, Progress, Readiness, Reason, Report, ResumeToken, Retained, Rule, Slot,
-    StateField, TokenError, Until, Verdict,
+    Arrival, Caveat, Class, Cloud, CreateEnding, ErrorKind, Explanation, Marker, Meaning,
+    Observation, Outcome, Policy, PolicyError, Progress, Readiness, Reason, Report, ResumeToken,
+    Retained, Rule, Slot, StateField, TokenError, Until, Verdict,
 };
 
 pub use self::{

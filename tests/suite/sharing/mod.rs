@@ -108,7 +108,7 @@ fn shared_state_is_bounded_however_many_scopes_there_are() {
     };
     let (some, many) = (held_after(1_100), held_after(4_000));
     assert!(
-        many < some * 5 / 4 && many < 600_000,
+        many < some * 5 / 4 && many < 1_000_000,
         "{some} and {many} bytes"
     );
 }

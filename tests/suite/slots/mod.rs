@@ -94,7 +94,7 @@ fn put(size: u32) -> Request<Bytes> {
 async fn an_early_step_changes_neither_the_slot_nor_the_text() {
     let running = reply(200).json(json!({"status": "InProgress", "percentComplete": 40}));
     let busy = refusal(409, "AnotherOperationInProgress", "Wait.");
-    let mut it = Controller::new([busy, accepted(), running]);
+    let mut it = Controller::new([busy, reply(404), accepted(), running]);
     for (reason, codes, percent) in [
         ("Retrying", 1, None),
         ("Running", 0, None),

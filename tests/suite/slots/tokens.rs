@@ -23,7 +23,7 @@ async fn every_phase_carries_on_from_its_stored_token() {
     let cases = [
         ("may-have-been-sent", vm("POST"), vec![hang()], vec![reply(200)], "", Err(ErrorKind::Unknown)),
         ("may-have-been-sent-keyed", request("POST", KEYED, json!({})), vec![hang()], vec![reply(200)], "POST", done),
-        ("may-have-been-sent-safe", put(1), vec![hang()], vec![reply(200)], "PUT", done),
+        ("may-have-been-sent-safe", put(1), vec![hang()], vec![reply(200)], "GET PUT", done),
         ("refused", vm("POST"), vec![refusal(409, "AnotherOperationInProgress", "")], vec![reply(200)], "POST", done),
         ("watching-a-blocker", request("DELETE", &pool("a"), json!(null)), vec![reply(400).json(blocked), monitor("RUNNING")], vec![monitor("DONE"), ok(json!({}))], "GET DELETE", done),
         ("checking-the-target", put(1), vec![accepted(), ok(failed), hang()], vec![reply(200)], "GET PUT", done),

@@ -1,6 +1,6 @@
 //! What a call tells the client's other calls, and what it learns from them.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::model::{Bucket, Scope};
 
@@ -15,15 +15,32 @@ pub enum Cause {
     OwnSibling,
 }
 
-/// What other calls have learnt that helps to time this one's polls.
+/// What the client knows from its other calls.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints {
     /// How long operations of this kind have taken.
     pub expected: Option<Duration>,
     /// Other calls are waiting for this one's operation to end.
     pub is_awaited: bool,
-    /// The driver knows of other calls, so it can answer [`Action::Ask`].
+    /// The driver knows of other calls, so it can say whether one explains a refusal.
     pub has_peers: bool,
+    /// A later write of the same resource has been sent, which this one would undo.
+    pub is_overtaken: bool,
+    /// What an earlier call did to the same resource. It is given only with a response.
+    pub earlier: Option<EarlierWrite>,
+}
+
+/// The last write that the client made to a resource, and how long ago that ended.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum EarlierWrite {
+    /// It made or changed the resource, whose creation time its response may have given.
+    Written {
+        age: Duration,
+        created: Option<SystemTime>,
+    },
+    /// It deleted the resource, or is doing so.
+    Deleted { age: Duration },
 }
 
 /// What a request is for.
@@ -35,8 +52,10 @@ pub enum Purpose {
     Poll,
     /// A poll of someone else's operation, which blocks the call.
     Watch,
-    /// A read of the resource, before the call is sent again.
+    /// A read of the resource, with which an attempt begins.
     Check,
+    /// A read of the resource just after a refusal, which need not wait for the call's turn.
+    Inspect,
     /// A read of the resource or of the result, after the call has been accepted.
     Read,
 }

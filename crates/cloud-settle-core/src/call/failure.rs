@@ -31,11 +31,13 @@ pub struct Failure {
     pub checkpoint: Option<Checkpoint>,
     /// The body of the write's own response, if it has something that no later response has.
     pub write_response: Option<Bytes>,
+    /// The resource that a create has found or left, as a read showed it.
+    pub resource: Option<Bytes>,
     /// What a pending call waits for, and when it is next due.
     pub pending: Option<(Reason, Duration)>,
     /// When a failed call in a slot is next tried.
     pub retry_in: Option<Duration>,
-    /// A write may have taken effect, or may yet, and the cloud has not said how it ended.
+    /// A write has taken effect, may have, or may yet.
     pub may_have_taken_effect: bool,
 }
 
@@ -52,6 +54,7 @@ impl Failure {
             report: Report::default(),
             checkpoint: None,
             write_response: None,
+            resource: None,
             pending: None,
             retry_in: None,
             may_have_taken_effect: kind == ErrorKind::Unknown,

@@ -2,12 +2,9 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, Method};
-use url::Url;
-
 use crate::call::event::{Cause, Event, Hints, Purpose};
 use crate::call::failure::Failure;
-use crate::http::{Buffering, Response, TransportError};
+use crate::http::{Buffering, OwnedRequest, Response, TransportError};
 use crate::model::{Bucket, ErrorKind, Moment, Reason, Report, Scope};
 use crate::resources::Refusal;
 
@@ -92,8 +89,8 @@ pub enum Action {
 /// A request to send.
 #[derive(Debug)]
 pub struct Request {
-    /// The request, unless it is the call itself.
-    pub follow_up: Option<Box<FollowUp>>,
+    /// The request, unless it is the call just as the caller made it.
+    pub follow_up: Option<Box<OwnedRequest>>,
     /// What it is for.
     pub purpose: Purpose,
     /// The documented token bucket that it draws on.
@@ -108,23 +105,6 @@ pub struct Request {
     pub timeout: Duration,
     /// Whether to read the body of its response.
     pub buffering: Buffering,
-}
-
-/// A request on a call's behalf, such as a poll. It has no body.
-pub struct FollowUp {
-    /// Its method.
-    pub method: Method,
-    /// Its URL.
-    pub url: Url,
-    /// Its headers, which include the call's credentials.
-    pub headers: HeaderMap,
-}
-
-/// The query and the headers are left out, since they may hold credentials.
-impl std::fmt::Debug for FollowUp {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.method, self.url.path())
-    }
 }
 
 /// A wait before the next request.

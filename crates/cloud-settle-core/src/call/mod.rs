@@ -21,13 +21,13 @@ mod machine;
 mod tests;
 
 pub(crate) use self::state::{
-    Confirm, Delay, Fetch, HistoryState, Patience, Phase, Poll, Retries, RetryState, Returns,
-    TargetCheck, Timer, TimerState, Watch,
+    Confirm, Delay, Effect, Fetch, HistoryState, Leftover, Patience, Phase, Poll, Retries,
+    RetryState, Returns, Seen, TargetCheck, Timer, TimerState, Watch,
 };
 pub use self::{
-    event::{Cause, Event, Hints, Purpose},
+    event::{Cause, EarlierWrite, Event, Hints, Purpose},
     failure::Failure,
-    io::{Action, Finished, FollowUp, Input, InputKind, Output, Request, Wait},
+    io::{Action, Finished, Input, InputKind, Output, Request, Wait},
     machine::Machine,
     state::Checkpoint,
 };

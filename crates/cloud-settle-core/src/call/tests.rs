@@ -144,7 +144,7 @@ fn a_poll_is_a_whole_request_with_the_credentials_and_without_the_conditions() {
 
 #[test]
 fn a_turn_skips_the_back_off_but_not_the_servers_wait() {
-    let setup = Setup::new(Method::PUT);
+    let setup = Setup::new(Method::DELETE);
     let mut run = setup.start(Checkpoint::default());
     assert_eq!(
         run.respond(409, &[], busy()).wait().reason,

@@ -117,6 +117,17 @@ impl ErrorSummary {
         self.body.as_deref()
     }
 
+    /// Adds the codes and the messages of another error of the same call.
+    pub(crate) fn add(&mut self, other: Self) {
+        let is_new = |it: &Box<str>| !self.codes.contains(it);
+        let codes: Vec<_> = other.codes.into_iter().filter(is_new).collect();
+        self.codes.extend(codes);
+        self.details.extend(other.details);
+        let messages = [self.message.take(), other.message].into_iter().flatten();
+        self.message = Some(messages.collect::<Vec<_>>().join("; ").into())
+            .filter(|it: &Box<str>| !it.is_empty());
+    }
+
     /// The status and codes, or else the class.
     pub fn headline(&self) -> Box<str> {
         let codes: Vec<_> = self.codes().take(SHOWN_CODES).collect();

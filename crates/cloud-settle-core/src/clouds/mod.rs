@@ -14,7 +14,6 @@ mod tests;
 pub(crate) mod editing;
 pub(crate) mod paging;
 pub(crate) mod records;
-#[allow(dead_code)]
 pub(crate) mod writes;
 
 use std::time::{Duration, SystemTime};
@@ -44,6 +43,14 @@ pub(crate) enum Idempotence {
     Safe,
     /// Get the first one's response again, for as long as the cloud remembers the caller's key.
     Keyed(Duration),
+    /// Fail a precondition, which the first has made untrue.
+    Conditional,
+    /// Be refused, because the first has taken the name of the resource that it makes.
+    Named,
+    /// Probably the same, but where that resource is can only be guessed.
+    Guessed,
+    /// Set the same fields to the same values.
+    SetsValues,
     /// The work again.
     Unsafe,
 }
@@ -70,28 +77,34 @@ pub(crate) trait Conventions: Sync {
         Access::Write
     }
 
+    /// Whether a GET of the call's URL takes something away, as it does from a queue.
+    fn get_takes_items(&self, _call: &Call<'_>) -> bool {
+        false
+    }
+
     fn idempotence(&self, cx: &Context<'_>) -> Idempotence;
 
+    /// The condition that keeps a PUT from replacing a resource, if every service may be sent it.
+    fn only_if_absent(&self) -> Option<Precondition> {
+        None
+    }
+
     /// The idempotency key that the call's method is known to take, so that one can be added.
-    #[allow(dead_code)]
     fn idempotency_key(&self, _cx: &Context<'_>) -> Option<IdempotencyKey> {
         None
     }
 
     /// The resource that the call makes, if it may make one. A PUT may also replace its resource.
-    #[allow(dead_code)]
     fn new_resource(&self, cx: &Context<'_>) -> Option<NewResource> {
         (cx.call.method == Method::PUT).then(|| NewResource::Named(self.resource(cx)))
     }
 
     /// When a resource was made, by the server's clock.
-    #[allow(dead_code)]
     fn creation_time(&self, _resource: &Value) -> Option<SystemTime> {
         None
     }
 
     /// What a create, a PUT or a PATCH writes, if its body holds the resource.
-    #[allow(dead_code)]
     fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
         let resource = cx.call.json().filter(Value::is_object)?;
         Some(WrittenFields {
@@ -101,14 +114,12 @@ pub(crate) trait Conventions: Sync {
     }
 
     /// The GET that shows what a PUT or a PATCH writes, if there is one.
-    #[allow(dead_code)]
     fn read_of_write(&self, cx: &Context<'_>) -> Option<Link> {
         let read = self.editing(cx).ok()?.read.request(&cx.call);
         (read.method == Method::GET).then(|| Link::new(&cx.call, &read.url))
     }
 
     /// The conditions that hold a PUT or a PATCH to the version that a read shows.
-    #[allow(dead_code)]
     fn precondition(&self, cx: &Context<'_>, read: &Response) -> Option<Precondition> {
         let etag = read.header(http::header::ETAG);
         Precondition::of(&self.editing(cx).ok()?.guards, read.json(), etag)
@@ -213,7 +224,30 @@ pub(crate) fn idempotence(cx: &Context<'_>) -> Idempotence {
         Some(Repeat::Safe) => Idempotence::Safe,
         _ if cx.access == Access::Query => Idempotence::Safe,
         _ if cx.call.is_read() && cx.is_write() => Idempotence::Unsafe,
-        _ => conventions(cx.cloud).idempotence(cx),
+        _ => match conventions(cx.cloud).idempotence(cx) {
+            Idempotence::Unsafe => by_content(cx),
+            known => known,
+        },
+    }
+}
+
+/// What a second delivery would do, where neither the method nor a key says.
+fn by_content(cx: &Context<'_>) -> Idempotence {
+    let conventions = conventions(cx.cloud);
+    // Outside the clouds a PATCH may mean anything, unless its type says that it is a merge.
+    let content_type = cx.call.headers.get(http::header::CONTENT_TYPE);
+    let is_merge = cx.cloud != Cloud::Http
+        || content_type.is_some_and(|it| it.as_bytes().starts_with(b"application/merge-patch"));
+    match *cx.call.method {
+        Method::PATCH if is_merge && conventions.written_fields(cx).is_some() => {
+            Idempotence::SetsValues
+        }
+        Method::POST => match conventions.new_resource(cx) {
+            Some(NewResource::Named(_)) => Idempotence::Named,
+            Some(NewResource::Guessed(_)) => Idempotence::Guessed,
+            Some(NewResource::Unnamed) | None => Idempotence::Unsafe,
+        },
+        _ => Idempotence::Unsafe,
     }
 }
 
@@ -239,6 +273,7 @@ fn access(
         Method::DELETE => Access::Delete,
         _ if options.starts_operation => Access::Write,
         Method::POST => conventions.access_of_post(call, settings),
+        Method::GET if conventions.get_takes_items(call) => Access::Write,
         _ if call.is_read() => Access::Read,
         _ => Access::Write,
     }

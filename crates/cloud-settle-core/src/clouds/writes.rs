@@ -107,6 +107,11 @@ impl Precondition {
         Some(Self([first].into_iter().chain(others).collect()))
     }
 
+    /// A write that is sent again keeps its body, so such a condition cannot be added to a repeat.
+    pub(crate) fn is_in_body(&self) -> bool {
+        self.0.iter().any(|it| matches!(it.0, Place::Body(_)))
+    }
+
     /// The call under these conditions. A condition of the caller's own is left as it is.
     pub(crate) fn add(&self, call: &Call<'_>) -> Option<OwnedRequest> {
         let mut request = copy(call)?;

@@ -2,6 +2,7 @@
 
 mod call;
 mod cloud_error;
+mod content_digest;
 mod date;
 mod error;
 mod link;
@@ -28,6 +29,7 @@ pub use self::{
 };
 pub(crate) use self::{
     cloud_error::CloudError,
+    content_digest::content_digest,
     date::date,
     error::ProtocolError,
     link::{Link, has_dot_segment},

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use http::header::{ACCEPT_RANGES, AsHeaderName, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
@@ -109,6 +110,11 @@ impl Response {
     pub(crate) fn header(&self, name: impl AsHeaderName) -> Option<&str> {
         let value = self.head.headers.get(name)?;
         Some(str::from_utf8(value.as_bytes()).unwrap_or_default().trim())
+    }
+
+    /// The time in a header such as `Last-Modified`.
+    pub(crate) fn time(&self, name: impl AsHeaderName) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.header(name)?).ok()
     }
 
     /// The body without a byte order mark or surrounding space.

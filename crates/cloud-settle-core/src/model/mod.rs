@@ -3,6 +3,7 @@
 mod any_case;
 mod class;
 mod cloud;
+mod create_ending;
 mod duration;
 mod error_kind;
 mod marker;
@@ -36,6 +37,7 @@ pub(crate) use self::{
 pub use self::{
     class::{Class, Verdict},
     cloud::Cloud,
+    create_ending::CreateEnding,
     error_kind::ErrorKind,
     marker::Marker,
     meaning::Meaning,

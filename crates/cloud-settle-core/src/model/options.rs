@@ -25,6 +25,12 @@ pub struct Options {
     pub starts_operation: bool,
     /// Hand back the finished operation rather than its result.
     pub returns_operation: bool,
+    /// The call is to make a resource, and must not take over one that exists.
+    pub creates: bool,
+    /// Such a call does not read its resource first.
+    pub skips_existence_check: bool,
+    /// The call only reads how a token's work is going. It has no body.
+    pub follows: bool,
     /// Leave the call alone.
     pub bypass: bool,
 }

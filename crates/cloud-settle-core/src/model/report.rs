@@ -82,7 +82,8 @@ pub enum Caveat {
     Unconfirmed,
     /// The response to hand back came before the call was resumed, so only its status is known.
     StatusOnly,
-    /// The API has no etag or fingerprint, so an update could not guard against another writer.
+    /// Nothing could show whether someone else had written meanwhile: an update had no etag or
+    /// fingerprint, or a write was repeated although its target could not be read.
     Unguarded,
 }
 
@@ -105,6 +106,7 @@ pub struct Report {
     pub(crate) request_ids: RequestIds,
     pub(crate) caveats: Vec<Caveat>,
     pub(crate) operation: Option<Box<str>>,
+    pub(crate) resource: Option<Box<str>>,
 }
 
 impl Report {
@@ -137,6 +139,12 @@ impl Report {
     /// without its query.
     pub fn operation(&self) -> Option<&str> {
         self.operation.as_deref()
+    }
+
+    /// The URL of the resource that a `create()` has made, is making or has found, if that is
+    /// known. Of the query it has only what a read needs, such as `api-version`.
+    pub fn resource_url(&self) -> Option<&str> {
+        self.resource.as_deref()
     }
 
     /// What the result does not show by itself; usually nothing.

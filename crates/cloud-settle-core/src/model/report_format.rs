@@ -14,6 +14,8 @@ pub(super) struct StoredReport {
     polls: u32,
     elapsed_ms: u64,
     operation: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resource_url: Option<Box<str>>,
     request_ids: Vec<String>,
     caveats: Vec<Caveat>,
 }
@@ -27,6 +29,7 @@ impl From<Report> for StoredReport {
             polls: report.polls,
             elapsed_ms: (Moment::START + report.elapsed).as_millis(),
             operation: report.operation,
+            resource_url: report.resource,
             caveats: report.caveats,
         }
     }
@@ -40,6 +43,7 @@ impl From<StoredReport> for Report {
             polls: stored.polls,
             elapsed: Duration::from_millis(stored.elapsed_ms),
             operation: stored.operation,
+            resource: stored.resource_url,
             request_ids: stored.request_ids.into_iter().collect(),
             caveats: stored.caveats,
         }

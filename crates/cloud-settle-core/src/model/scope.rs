@@ -1,6 +1,6 @@
 //! What calls have in common, so that the driver can make them share state.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::num::NonZeroU64;
 
 use http::{HeaderMap, HeaderName};
@@ -28,6 +28,11 @@ impl Scope {
             hasher.write_u8(b'/');
         }
         Self(NonZeroU64::MIN | hasher.finish())
+    }
+
+    /// Hashes a value as it is.
+    pub(crate) fn hashed(value: impl Hash) -> Self {
+        Self(NonZeroU64::MIN | foldhash::quality::FixedState::default().hash_one(value))
     }
 }
 

@@ -46,6 +46,9 @@ pub const LONGEST_SLOT_RETRY: Duration = minutes(5);
 
 // Polls and reads
 
+/// How much earlier than its request a new resource may say that it was made. Of 1,503 recorded on
+/// Azure, 2 were more than 2 s early.
+pub const CREATION_SLACK: Duration = seconds(5);
 /// How long a read that should work may keep failing.
 pub const GRACE: Duration = minutes(2);
 /// The longest between polls while other calls wait for this one.
@@ -79,7 +82,22 @@ pub const LONGEST_RESERVATION: Duration = minutes(24 * 60);
 
 // The client's other writes
 
-/// How long after a write its effect may still be spreading through the cloud.
+/// How long a finished write is remembered. No change takes longer to spread.
+pub const REMEMBERED: Duration = MANAGEMENT_GROUP_SPREAD;
+/// How long after our write a read may still find no resource, or after our delete still find one.
+/// Google says that a new service account can take a minute.
+pub const READ_LAG: Duration = minutes(1);
+/// How long other services may take to see a new resource or principal.
+pub const CREATE_SPREAD: Duration = minutes(5);
+/// How long a name may stay taken after its resource was deleted or purged.
+pub const NAME_RELEASE: Duration = minutes(5);
+/// How long a provider or an API may take to be switched on in every region.
+pub const SWITCH_SPREAD: Duration = minutes(10);
+/// How long a role may take to count. Azure says up to 10 minutes, and Google about 7.
+pub const GRANT_SPREAD: Duration = minutes(10);
+/// The same for a role at a management group.
+pub const MANAGEMENT_GROUP_SPREAD: Duration = minutes(15);
+/// How long any other write may explain a refusal that has to do with its resource.
 pub const RECENT: Duration = seconds(30);
 /// How long a write waits for another before it tries again anyway, if the cloud has only said
 /// that it is busy. This doubles each time.

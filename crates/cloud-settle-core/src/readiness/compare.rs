@@ -66,9 +66,15 @@ impl From<Found> for Shown {
 }
 
 /// Whether `read` is what a server would make of a new resource with the body `written`.
-#[allow(dead_code, reason = "for the call that settles a lost create")]
+///
+/// No read shows a password, so a field that cannot be compared does not count against it.
 pub(crate) fn shows_resource(written: &Value, read: &Value) -> Shown {
-    worst_field(written, read, "").into()
+    let place = |it: &Value| Some(json::text(it, "location")?.replace(' ', "").to_lowercase());
+    match worst_field(written, read, "") {
+        _ if place(written).zip(place(read)).is_some_and(|(a, b)| a != b) => Shown::Differs,
+        Found::Unreadable => Shown::All,
+        found => found.into(),
+    }
 }
 
 /// The same for a value inside a resource, such as an item of a list.
@@ -303,9 +309,9 @@ mod tests {
             (json!({"network": "global/networks/n"}), json!({"network": "https://h/p/global/networks/n"}), All),
             (json!({"l": [{"a": 1}, {"a": 1, "b": 2}]}), json!({"l": [{"a": 1, "b": 2, "x": 1}, {"a": 1, "x": 1}]}), All),
             (json!({"l": ["10.0.0.0/24", "10.0.1.0/24"]}), json!({"l": ["10.0.1.0/24", "10.0.0.0/24"]}), All),
-            (json!({"n": 1, "password": "x"}), json!({"n": 1, "password": "***"}), CannotTell),
+            (json!({"n": 1, "password": "x"}), json!({"n": 1, "password": "***"}), All),
             (json!({"n": 1, "script": "x"}), json!({"n": 1}), CannotTell),
-            (json!({"startTime": "02:00"}), json!({"startTime": "03:00"}), CannotTell),
+            (json!({"location": "West Europe"}), json!({"location": "eastus"}), Differs),
             (json!({"n": 1, "password": "x"}), json!({"n": 2}), Differs),
             (json!({"n": 9007199254740993_u64}), json!({"n": 9007199254740992_u64}), Differs),
             (json!({"tags": {"a": "1"}}), json!({}), Differs),

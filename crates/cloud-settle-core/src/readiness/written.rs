@@ -13,8 +13,9 @@ use crate::http::{Call, Response, date, json};
 /// Keeps a resume token small. A field beyond these can only make the wait run to its bound.
 const MAX_NORMALISED: usize = 64;
 
-const UPDATE_TIMES: [&str; 5] = [
+const UPDATE_TIMES: [&str; 6] = [
     "updateTime",
+    "updated",
     "properties.updatedOn",
     "properties.updatedAt",
     "attributes.updated",
@@ -100,7 +101,6 @@ pub(crate) fn proves_write(call: &Call<'_>, read: &Value) -> bool {
 ///
 /// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
 /// where the read differs from the write in one of those, it cannot tell.
-#[allow(dead_code, reason = "for the call that settles a lost update")]
 pub(crate) fn shows_edit(call: &Call<'_>, read: &Value) -> Shown {
     let (written, mut worst) = (serde_json::from_slice(call.bytes()).ok(), None);
     compare_body(call, written, read, &mut |_, it| {
@@ -166,11 +166,20 @@ fn unwrap(written: &Value) -> Option<(&Value, &str)> {
     Some((fields.values().find(|it| it.is_object())?, mask))
 }
 
-fn updated_at(resource: &Value) -> Option<u64> {
-    let time = UPDATE_TIMES
+/// When a resource was last written, by the server's clock.
+pub(crate) fn update_time(resource: &Value) -> Option<SystemTime> {
+    UPDATE_TIMES
         .iter()
-        .find_map(|field| date(json::at(resource, field)?))?;
-    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs())
+        .find_map(|field| date(json::at(resource, field)?))
+}
+
+fn updated_at(resource: &Value) -> Option<u64> {
+    Some(
+        update_time(resource)?
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .ok()?
+            .as_secs(),
+    )
 }
 
 /// Tokens store these, so the hash must be the same in every build.

@@ -1,35 +1,22 @@
-//! The resource that a write changes, and the resources that a refusal of it names.
+//! The resources that a refused call and its error name.
 //!
-//! The driver matches one against the other, to find the calls that a refused write must wait for.
+//! The driver looks these up in the record of writes, to find the calls that explain the refusal.
 
-use http::Method;
-use serde_json::Value;
+use std::time::Duration;
 
+use super::propagation;
 use super::resource_id::{ResourceId, is_number};
-use crate::http::Call;
-use crate::model::{Moment, Scope};
+use super::target::{MAX_BODY, given_name_key, is_given_name, new_name, own_id, resource_url};
+use crate::classify::Symptom;
+use crate::model::{Moment, Scope, times};
 use crate::protocols::Context;
 
-/// A larger body is an upload, which names no resource.
-const MAX_BODY: usize = 1024 * 1024;
 /// The most names that are read from an error, and from a body.
 const MAX_MENTIONS: usize = 256;
 const MAX_NAME: usize = 1024;
 
-/// The resource that a write changes.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// The key of its full id.
-    pub id: Scope,
-    /// The other keys that a [`Mention`] of it may have: its name, its type and name, and its
-    /// parent's children.
-    pub aliases: [Scope; 3],
-    /// Whether the write deletes it.
-    pub is_delete: bool,
-}
-
 /// The resources that a refused write may have to wait for.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Mentions {
     /// Those that are named by a full id.
     pub by_id: Vec<Mention>,
@@ -37,14 +24,25 @@ pub struct Mentions {
     pub by_name: Vec<Mention>,
     /// The keys that the words of the error would have as ids of operations.
     pub operations: Vec<Scope>,
-    /// The refusal that names them.
-    pub refusal: Refusal,
+    /// How long after its end a write of one of those resources still explains the refusal.
+    pub lag: Duration,
+    /// The same for a write that made a resource which only the request names.
+    pub lag_of_request: Duration,
+    /// The keys of the grants and the like that would explain it, and how long each takes to spread.
+    pub changes: Vec<(Scope, Duration)>,
+    /// The key of the name that the error says is taken.
+    pub taken_name: Option<Scope>,
 }
 
 /// A refusal that another call of the client may explain.
 #[derive(Debug)]
 pub struct Refusal {
     pub(crate) messages: Vec<String>,
+    pub(crate) symptom: Option<Symptom>,
+    /// Its wording says that the request itself is wrong.
+    pub(crate) is_mistake: bool,
+    /// It may come from any other write in the same place. If not, only its symptom can explain it.
+    pub may_be_conflict: bool,
     /// When the refused write was sent, or its operation began.
     pub sent_at: Moment,
     /// The error says that the cloud is busy.
@@ -83,35 +81,51 @@ impl Mention {
     }
 }
 
-pub(super) fn target(cx: &Context<'_>) -> Option<Target> {
-    let name = new_name(&cx.call);
-    let id = own_id(&cx.call, name.as_deref())?;
-    Some(Target {
-        id: id.key(),
-        aliases: [
-            id.name_key("", id.name()),
-            id.name_key(id.collection(), id.name()),
-            id.child_key(),
-        ],
-        is_delete: cx.deletes(),
-    })
-}
-
-pub(super) fn find(cx: &Context<'_>, refusal: Refusal) -> Mentions {
-    let (by_id, by_name) = resources(cx, &refusal);
-    Mentions {
-        by_id,
-        by_name,
-        operations: operations(&refusal),
-        refusal,
+pub(super) fn find(cx: &Context<'_>, refusal: &Refusal) -> Mentions {
+    let (url, name) = (resource_url(cx), new_name(&cx.call));
+    let own = own_id(&cx.call, url.as_ref(), name.as_deref());
+    let is_lacking = matches!(refusal.symptom, Some(Symptom::Missing | Symptom::Denied));
+    let mut found = Mentions::default();
+    if !cx.is_write() {
+        // Google denies a read of a resource that it does not see yet.
+        found
+            .by_id
+            .extend(is_lacking.then(|| Mention::new(own.key(), Source::Error)));
+    } else if refusal.may_be_conflict || is_lacking {
+        (found.by_id, found.by_name) = resources(cx, &own, refusal);
+        found.operations = words(&refusal.messages).filter_map(operation_key).collect();
     }
+    found.lag = if is_lacking {
+        times::CREATE_SPREAD
+    } else {
+        times::RECENT
+    };
+    // An error that names some other resource as missing is not about a parent that is new.
+    let names_another =
+        (found.by_id.iter()).any(|it| it.source == Source::Error && !it.keys.is_empty());
+    found.lag_of_request = match refusal.is_mistake {
+        true => Duration::ZERO,
+        false if names_another => times::RECENT,
+        false => found.lag,
+    };
+    match refusal.symptom {
+        Some(Symptom::NameTaken) => found.taken_name = Some(own.typed_name_key()),
+        Some(Symptom::SwitchedOff) => {
+            found.changes = propagation::switches(cx, &own, &refusal.messages)
+        }
+        Some(Symptom::Denied) => found.changes = propagation::grants(cx, &own, &found.by_id),
+        _ => {}
+    }
+    found
 }
 
 /// The mentions by id, and those by name.
-fn resources(cx: &Context<'_>, error: &Refusal) -> (Vec<Mention>, Vec<Mention>) {
-    let (call, name) = (&cx.call, new_name(&cx.call));
-    let own = own_id(call, name.as_deref())
-        .unwrap_or_else(|| ResourceId::of_url(call.host(), call.url.path()));
+fn resources(
+    cx: &Context<'_>,
+    own: &ResourceId<'_>,
+    refusal: &Refusal,
+) -> (Vec<Mention>, Vec<Mention>) {
+    let call = &cx.call;
     let lineage: Vec<_> = own.lineage().collect();
     let (mut by_id, mut by_name) = (Vec::new(), Vec::new());
     // The parents that a resource shares with the call's own say nothing new.
@@ -123,16 +137,14 @@ fn resources(cx: &Context<'_>, error: &Refusal) -> (Vec<Mention>, Vec<Mention>) 
         source,
     };
 
-    for word in error
-        .messages
-        .iter()
-        .flat_map(|it| words(it))
-        .take(MAX_MENTIONS)
-    {
+    for word in words(&refusal.messages) {
         let name = word.rsplit('/').next().unwrap_or_default();
         match own.resolve(word) {
             Some(id) => by_id.push(of_id(id, Source::Error)),
             None if own.is_inside(name) || is_number(name) => {}
+            None if is_given_name(name) => {
+                by_name.push(Mention::new(given_name_key(name), Source::Error))
+            }
             None => by_name.push(Mention::new(own.name_key("", name), Source::Error)),
         }
     }
@@ -150,6 +162,9 @@ fn resources(cx: &Context<'_>, error: &Refusal) -> (Vec<Mention>, Vec<Mention>) 
         call.visit_strings(|field, text| match own.resolve(text) {
             _ if text.len() > MAX_NAME => {}
             Some(id) if by_id.len() < most_ids => by_id.push(of_id(id, Source::Request)),
+            None if by_name.len() < most_names && is_given_name(text) => {
+                by_name.push(Mention::new(given_name_key(text), Source::Request));
+            }
             // A word counts only in a field that is named for its type, as in `"network": "main"`.
             None if by_name.len() < most_names => {
                 let kind = field.trim_end_matches("Name").trim_end_matches("Id");
@@ -162,11 +177,6 @@ fn resources(cx: &Context<'_>, error: &Refusal) -> (Vec<Mention>, Vec<Mention>) 
     (by_id, by_name)
 }
 
-fn operations(error: &Refusal) -> Vec<Scope> {
-    let words = error.messages.iter().flat_map(|it| words(it));
-    words.take(MAX_MENTIONS).filter_map(operation_key).collect()
-}
-
 /// The key of an operation, given its id or a path that ends in that.
 pub(crate) fn operation_key(path: &str) -> Option<Scope> {
     let id = path.rsplit('/').next()?;
@@ -174,45 +184,11 @@ pub(crate) fn operation_key(path: &str) -> Option<Scope> {
     may_be_an_id.then(|| Scope::of([id]))
 }
 
-/// The resource that the call writes. A POST acts on its URL's parent, or creates `new_name`.
-fn own_id<'a>(call: &Call<'a>, new_name: Option<&'a str>) -> Option<ResourceId<'a>> {
-    let mut id = ResourceId::of_url(call.host(), call.url.path());
-    if call.method != Method::POST || id.unpaired_end().is_none() {
-        return Some(id);
-    }
-    match new_name {
-        Some(name) => id.push(name),
-        None => id.pop(),
-    }
-    (!id.is_container()).then_some(id)
-}
-
-/// The name that a POST to a collection gives to the new resource: `?instanceId=a`, or `name` at
-/// the top of the body or one level down.
-fn new_name(call: &Call<'_>) -> Option<String> {
-    if call.method != Method::POST || !call.url.path().ends_with('s') {
-        return None;
-    }
-    let in_query = call.pairs().find_map(|pair| {
-        let (key, value) = pair.split_once('=')?;
-        let kind = key.strip_suffix("Id").or_else(|| key.strip_suffix("_id"))?;
-        (kind != "request").then_some(value)
-    });
-    if let Some(name) = in_query {
-        return Some(name.to_owned());
-    }
-    let body = (call.bytes().len() <= MAX_BODY).then(|| call.json())??;
-    let nested = body.as_object()?.values();
-    let name = [&body]
-        .into_iter()
-        .chain(nested)
-        .find_map(|it| it.get("name").and_then(Value::as_str))?;
-    name.rsplit('/').next().map(str::to_owned)
-}
-
-fn words(message: &str) -> impl Iterator<Item = &str> {
+/// The first words of an error.
+pub(super) fn words(messages: &[String]) -> impl Iterator<Item = &str> {
     let is_gap = |c: char| c.is_whitespace() || "'\"`,;()[]{}<>=?\\".contains(c);
-    (message.split(is_gap))
+    (messages.iter().flat_map(move |it| it.split(is_gap)))
         .map(|word| word.trim_matches(['.', ':']))
         .filter(|word| (1..=MAX_NAME).contains(&word.len()))
+        .take(MAX_MENTIONS)
 }

@@ -1,21 +1,39 @@
 //! The resources that a call and its errors name, as keys into the client's record of writes.
 
+mod change;
+mod identity;
 mod mentions;
+mod propagation;
 mod resource_id;
+mod target;
 
-pub(crate) use self::mentions::operation_key;
-pub use self::mentions::{Mention, Mentions, Refusal, Source, Target};
+pub(crate) mod children;
+
+use self::resource_id::ResourceId;
+pub use self::{
+    change::Change,
+    identity::Identity,
+    mentions::{Mention, Mentions, Refusal, Source},
+    target::Target,
+};
+pub(crate) use self::{
+    identity::printable_url,
+    mentions::operation_key,
+    target::{version_read, version_sent},
+};
 use crate::clouds;
-use crate::model::{Cloud, WriteScopes};
+use crate::http::{Call, Response};
+use crate::model::{Options, Scope, Settings, WriteScopes};
 use crate::protocols::Context;
 
 /// Tells which resources one call has to do with.
 #[derive(Clone, Copy)]
-pub struct Resources<'a>(Context<'a>);
+pub struct Resources<'a>(pub(crate) Context<'a>);
 
 impl<'a> Resources<'a> {
-    pub(crate) fn new(cx: Context<'a>) -> Self {
-        Self(cx)
+    /// Detects the call's cloud.
+    pub fn new(call: Call<'a>, settings: &'a Settings, options: &'a Options) -> Self {
+        Self(clouds::context(call, settings, options))
     }
 
     /// What the call has in common with other writes, if it is a write.
@@ -25,14 +43,34 @@ impl<'a> Resources<'a> {
             .then(|| clouds::conventions(cx.cloud).write_scopes(&cx.call))
     }
 
-    /// The resource that the call changes, if it is a write to a cloud.
-    pub fn target(&self) -> Option<Target> {
-        let cx = &self.0;
-        (cx.is_write() && cx.cloud != Cloud::Http).then(|| mentions::target(cx))?
+    /// The resource that the call would change, were it a write.
+    pub fn target(&self) -> Target {
+        Target::of(&self.0)
+    }
+
+    /// Adds to a write's `target` what its last response says, which came `elapsed` after its start.
+    pub fn learn(&self, target: &mut Target, response: &Response, elapsed: std::time::Duration) {
+        target.learn(&self.0, response, elapsed);
+    }
+
+    /// The resource at the call's own URL.
+    pub fn identity(&self) -> Identity {
+        Identity::of(&self.0, self.0.call.url)
+    }
+
+    /// The keys of the resources that the call's own is inside.
+    pub fn parents(&self) -> Vec<Scope> {
+        let id = ResourceId::of_url(self.0.call.host(), self.0.call.url.path());
+        id.lineage().skip(1).collect()
+    }
+
+    /// The key by which a [`Target`] has this etag.
+    pub fn version(etag: &str) -> Scope {
+        Scope::hashed(target::bare_version(etag))
     }
 
     /// The resources that the call may have to wait for, given its refusal.
-    pub fn mentions(&self, refusal: Refusal) -> Mentions {
+    pub fn mentions(&self, refusal: &Refusal) -> Mentions {
         mentions::find(&self.0, refusal)
     }
 }

@@ -3,8 +3,9 @@
 use crate::model::Scope;
 
 /// The collections with which a full resource id begins.
-const ROOTS: [&str; 6] = [
+const ROOTS: [&str; 7] = [
     "subscriptions",
+    "namespaces",
     "providers",
     "projects",
     "folders",
@@ -62,7 +63,12 @@ impl<'a> ResourceId<'a> {
         // `global` stands alone where the other places have a name.
         while let Some(collection) = rest.find(|it| *it != "global") {
             let is_place = is_among(collection, &PLACES);
-            segments.push(if is_place { PLACES[0] } else { collection });
+            segments.push(match collection {
+                _ if is_place => PLACES[0],
+                // Cloud Run's Knative API has a project as a namespace.
+                "namespaces" if segments.is_empty() => "projects",
+                _ => collection,
+            });
             segments.extend(rest.next());
         }
         let has_root = true;
@@ -122,13 +128,38 @@ impl<'a> ResourceId<'a> {
 
     /// The key under which this resource is found as a child.
     pub(super) fn child_key(&self) -> Scope {
-        let parent = match &self.segments[..] {
+        children_key(self.parent())
+    }
+
+    pub(super) fn parent_key(&self) -> Scope {
+        Scope::of(self.parent().iter().copied())
+    }
+
+    /// The key of the subscription or the project that this resource is in, if its id shows one.
+    pub(super) fn account(&self) -> Option<Scope> {
+        let is_account = is_among(self.segments.first()?, &["subscriptions", "projects"]);
+        is_account.then(|| Scope::of(self.root().iter().copied()))
+    }
+
+    pub(super) fn subscription(&self) -> Option<&'a str> {
+        match self.root() {
+            [kind, id] if kind.eq_ignore_ascii_case("subscriptions") => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The key of this resource's type and name. A deleted one, as in `deletedVaults`, has it too.
+    pub(super) fn typed_name_key(&self) -> Scope {
+        self.name_key(self.collection().trim_start_matches("deleted"), self.name())
+    }
+
+    fn parent(&self) -> &[&'a str] {
+        match &self.segments[..] {
             [parent @ .., kind, _, _, _] if kind.eq_ignore_ascii_case("providers") => parent,
             [parent @ .., _, _] if self.has_root => parent,
             [parent @ .., _] => parent,
             [] => &[],
-        };
-        children_key(parent)
+        }
     }
 
     /// The key of the resources of this name under the same root. `kind` narrows them to one

@@ -1,7 +1,6 @@
 //! A reconciler's slot: the last call for one resource, and how far it has come.
 
 mod format;
-mod headers;
 mod plan;
 mod stored_url;
 mod writer;

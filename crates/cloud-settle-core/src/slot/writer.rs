@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::format::{self, ENVELOPE, Record, State, StoredCall};
-use super::{Slot, headers, stored_url};
+use super::{Slot, stored_url};
 use crate::call::Failure;
 use crate::clouds::{self, Idempotence};
 use crate::http::{Call, text::clip};
@@ -41,7 +41,7 @@ impl SlotWriter {
         Self {
             call: StoredCall {
                 fingerprint: fingerprint(call),
-                headers: Some(headers::digest(call)),
+                headers: Some(crate::http::content_digest(call)),
                 method: call.method.to_string(),
                 url: stored_url::store(call),
                 failures: 0,
@@ -50,7 +50,9 @@ impl SlotWriter {
             repeat: match options.repeat {
                 _ if !cx.is_write() => Repeatable::Read,
                 Some(Repeat::Never) => Repeatable::Never,
-                _ if clouds::idempotence(&cx) == Idempotence::Safe => Repeatable::Always,
+                _ if clouds::idempotence(&cx) == Idempotence::Safe && !options.creates => {
+                    Repeatable::Always
+                }
                 _ => Repeatable::IfNotApplied,
             },
         }

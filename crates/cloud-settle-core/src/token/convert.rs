@@ -5,9 +5,11 @@ use std::time::Duration;
 use http::StatusCode;
 
 use super::{format, phase};
-use crate::call::{Checkpoint, HistoryState, Patience, Phase, RetryState, TargetCheck, TimerState};
+use crate::call::{
+    Checkpoint, Effect, HistoryState, Patience, Phase, RetryState, Seen, TargetCheck, TimerState,
+};
 use crate::classify::ErrorSummary;
-use crate::http::Call;
+use crate::http::{Call, Link};
 use crate::model::{Moment, Status};
 use crate::readiness::Echo;
 
@@ -21,7 +23,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
     } = checkpoint;
     let spent = retries.patience.spent.iter();
     let poll = match phase {
-        Phase::Poll(poll) => Some(poll),
+        Phase::Poll(poll) | Phase::Vanished(poll) => Some(poll),
         _ => None,
     };
     format::State {
@@ -44,6 +46,15 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         doubt_undated: retries.is_doubt_undated,
         guards_target: retries.target_check != TargetCheck::None,
         may_be_new: retries.target_check == TargetCheck::NotDeleted,
+        key: retries.key.clone(),
+        creates: retries.is_create,
+        operation_failed: retries.has_failed_operation,
+        left_resource: (retries.leftover != Effect::No).then_some(retries.leftover == Effect::Yes),
+        target_found: (retries.seen != Seen::Nothing).then_some(retries.seen == Seen::Present),
+        target_unreadable: retries.is_unreadable,
+        changed_children: retries.changed_children.clone(),
+        resource: history.resource.as_ref().map(|it| it.as_str().to_owned()),
+        earlier_error: history.earlier_error.as_deref().map(store_error),
         polls: history.polls,
         held_status: history.held_status.map(|status| status.as_u16()),
         status: format::Status {
@@ -94,6 +105,21 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
             },
             in_doubt_since: state.doubt.map(at),
             is_doubt_undated: state.doubt_undated,
+            key: state.key,
+            is_create: state.creates,
+            has_failed_operation: state.operation_failed,
+            leftover: match state.left_resource {
+                None => Effect::No,
+                Some(false) => Effect::Maybe,
+                Some(true) => Effect::Yes,
+            },
+            seen: match state.target_found {
+                None => Seen::Nothing,
+                Some(false) => Seen::Absent,
+                Some(true) => Seen::Present,
+            },
+            is_unreadable: state.target_unreadable,
+            changed_children: state.changed_children,
             target_check: match (state.guards_target, state.may_be_new) {
                 (false, _) => TargetCheck::None,
                 (true, true) => TargetCheck::NotDeleted,
@@ -109,6 +135,9 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
             refusal: state.refusal.map(restore_error),
             read_error: state.read_error.map(restore_error),
             last_cloud_error: state.last_heard.map(restore_error),
+            earlier_error: state.earlier_error.map(restore_error),
+            resource: state.resource.map(Link::from_stored),
+            followed: None,
             caveats: state.caveats,
             echo: Echo {
                 normalised: state.normalised,

@@ -11,6 +11,9 @@ pub(super) type Millis = u64;
 pub(super) struct Payload {
     /// The call's fingerprint.
     pub(super) call: String,
+    /// The same without the body, by which a token is followed. Since version 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) url: Option<String>,
     /// When the token was made, on the call's timeline and in microseconds since the Unix epoch.
     pub(super) made: (Millis, u64),
     pub(super) state: State,
@@ -72,12 +75,40 @@ pub(super) struct State {
     pub(super) updated_at: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) exact_echo: bool,
+
+    // Since version 3.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) key: Option<Box<str>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) creates: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) operation_failed: bool,
+    /// Whether failed attempts left a resource: surely, or else perhaps.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) left_resource: Option<bool>,
+    /// Whether the last read before an attempt found the target.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) target_found: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) target_unreadable: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) changed_children: Option<Box<[u32]>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) resource: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) earlier_error: Option<Error>,
 }
 
 impl State {
     pub(super) fn may_have_taken_effect(&self) -> bool {
-        self.doubt.is_some()
-            || !matches!(self.phase, Phase::Send | Phase::Check | Phase::Watch { .. })
+        self.doubt.is_some() || self.left_resource.is_some() || self.is_accepted()
+    }
+
+    pub(super) fn is_accepted(&self) -> bool {
+        !matches!(
+            self.phase,
+            Phase::Send | Phase::Check | Phase::Watch { .. } | Phase::Leftover { .. }
+        )
     }
 }
 
@@ -99,6 +130,11 @@ pub(super) enum Phase {
     Await(Await),
     /// Since version 3.
     Search(String),
+    /// Since version 3.
+    Leftover {
+        resend: Option<Millis>,
+        absent_reads: u32,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

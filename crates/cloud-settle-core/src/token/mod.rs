@@ -127,10 +127,7 @@ impl ResumeToken {
 
     /// Whether the write may have been sent, and has not been accepted.
     pub(crate) fn is_in_doubt(&self) -> bool {
-        use format::Phase::{Check, Send, Watch};
-        decode(&self.0).is_ok_and(|it| {
-            it.state.doubt.is_some() && matches!(it.state.phase, Send | Check | Watch { .. })
-        })
+        decode(&self.0).is_ok_and(|it| it.state.doubt.is_some() && !it.state.is_accepted())
     }
 
     /// The same token, for the call that has this fingerprint.
@@ -147,7 +144,9 @@ impl ResumeToken {
 /// A token with which `call` carries on from `checkpoint`.
 pub fn seal_token(checkpoint: &Checkpoint, call: &Call<'_>, settings: &Settings) -> ResumeToken {
     let payload = Payload {
-        call: fingerprint(call),
+        call: (checkpoint.history.followed.as_deref())
+            .map_or_else(|| fingerprint(call), String::from),
+        url: Some(fingerprint(&without_body(call))),
         made: (checkpoint.now.as_millis(), unix_micros(settings)),
         state: convert::store(checkpoint),
     };
@@ -170,7 +169,13 @@ pub fn open_token(
     options: &Options,
 ) -> Result<Checkpoint, TokenError> {
     let payload = decode(&token.0)?;
-    if !is_fingerprint_of(&payload.call, call) {
+    let is_its_call = match &payload.url {
+        _ if !options.follows => is_fingerprint_of(&payload.call, call),
+        Some(url) => *url == fingerprint(&without_body(call)),
+        // An older token cannot tell without the body, and whoever keeps a token is trusted.
+        None => true,
+    };
+    if !is_its_call {
         return Err(TokenError::DifferentCall);
     }
     // A clock that is behind the maker's counts no time as passed, so no wait is shortened.
@@ -179,6 +184,7 @@ pub fn open_token(
     let nearest_milli = Duration::from_micros(passed.saturating_add(500));
     let now = Moment::from_millis(then).within(nearest_milli);
     let mut checkpoint = convert::restore(payload.state, call, now).ok_or(TokenError::Edited)?;
+    checkpoint.history.followed = options.follows.then(|| payload.call.into());
     // But an idempotency key may then be of any age.
     let is_behind = made_at.saturating_sub(unix_micros(settings)) > CLOCK_TOLERANCE_MICROS;
     checkpoint.retries.is_doubt_undated |= is_behind && checkpoint.retries.in_doubt_since.is_some();
@@ -193,6 +199,11 @@ pub fn open_token(
         Err(_) => Err(TokenError::Edited),
         Ok(_) => Ok(checkpoint),
     }
+}
+
+fn without_body<'a>(call: &Call<'a>) -> Call<'a> {
+    let body = crate::http::Payload::Bytes(&[]);
+    Call { body, ..*call }
 }
 
 fn decode(text: &str) -> Result<Payload, TokenError> {

@@ -1,9 +1,9 @@
 //! Between a call's phase and its stored form.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::{format, v1};
-use crate::call::{Confirm, Fetch, Phase, Poll, Returns, Watch};
+use crate::call::{Confirm, Fetch, Leftover, Phase, Poll, Returns, Watch};
 use crate::clouds;
 use crate::http::{Call, Link, date};
 use crate::model::{Moment, Retained};
@@ -11,13 +11,20 @@ use crate::protocols::{Operation, Probe};
 
 pub(super) fn store(phase: &Phase) -> format::Phase {
     match phase {
-        Phase::Send => format::Phase::Send,
+        // A call that has yet to inspect its target does so after its next refusal.
+        Phase::Send | Phase::Inspect(_) => format::Phase::Send,
+        Phase::Leftover(leftover) => format::Phase::Leftover {
+            resend: leftover.resend.map(|it| (Moment::START + it).as_millis()),
+            absent_reads: leftover.absent_reads,
+        },
         Phase::CheckTarget => format::Phase::Check,
         Phase::Watch(watch) => format::Phase::Watch {
             blocker: store_operation(&watch.blocker),
             resend_at: watch.resend_at.as_millis(),
         },
-        Phase::Poll(poll) => format::Phase::Poll(store_operation(&poll.operation)),
+        Phase::Poll(poll) | Phase::Vanished(poll) => {
+            format::Phase::Poll(store_operation(&poll.operation))
+        }
         Phase::Fetch(fetch) => format::Phase::Fetch(store_fetch(fetch)),
         Phase::Confirm(confirm) => format::Phase::Await(format::Await {
             resource: text(&confirm.resource),
@@ -44,6 +51,16 @@ pub(super) fn store(phase: &Phase) -> format::Phase {
 pub(super) fn restore(phase: format::Phase, call: &Call<'_>) -> Option<Phase> {
     Some(match phase {
         format::Phase::Send => Phase::Send,
+        format::Phase::Leftover {
+            resend,
+            absent_reads,
+        } => {
+            let resend = resend.map(Duration::from_millis);
+            Phase::Leftover(Box::new(Leftover {
+                resend,
+                absent_reads,
+            }))
+        }
         format::Phase::Check => Phase::CheckTarget,
         format::Phase::Watch { blocker, resend_at } => Phase::Watch(Box::new(Watch {
             blocker: restore_operation(blocker, call)?,

@@ -11,8 +11,8 @@ use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use cloud_settle_core::{
-    Action, Call, Checkpoint, Content, Event, Failure, FollowUp, Input, InputKind, Machine, Moment,
-    Output, Reason, Response, open_token, progress,
+    Action, Call, Checkpoint, Content, Event, Failure, Input, InputKind, Machine, Moment, Output,
+    OwnedRequest, Reason, Response, open_token, progress,
 };
 use http_body::Body;
 use tokio::time::Instant;
@@ -40,7 +40,7 @@ pub(crate) trait Transport {
     /// Sends `follow_up`, or without one the call itself.
     fn send(
         &mut self,
-        follow_up: Option<Box<FollowUp>>,
+        follow_up: Option<Box<OwnedRequest>>,
     ) -> impl Future<Output = Result<Opened<Self::Body>, BoxError>>;
 }
 
@@ -101,7 +101,7 @@ impl<'a, T: Transport> Driver<'a, T> {
         began: Instant,
     ) -> Result<Self, Error> {
         let (settings, options) = (&config.settings, &per_call.options);
-        let (seed, has_steps) = (config.seed(), options.no_wait || per_call.resume.is_some());
+        let (seed, is_resumed) = (config.seed(), per_call.resume.is_some());
         let from = match &per_call.resume {
             None => Checkpoint::default(),
             Some(token) => open_token(token, &call, settings, options).map_err(|error| {
@@ -115,7 +115,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             machine.limit_deadline(deadline - began);
         }
         Ok(Self {
-            peers: (config.shared.as_deref()).map(|it| it.join(&machine, has_steps, seed, began)),
+            peers: (config.shared.as_deref()).map(|it| it.join(&machine, is_resumed, seed, began)),
             clock: Clock::new(began, machine.now()),
             moment: machine.now(),
             machine,
@@ -158,7 +158,12 @@ impl<'a, T: Transport> Driver<'a, T> {
     /// Gives the machine an input, and tells the hooks and the other calls what it showed.
     fn handle(&mut self, kind: InputKind) -> Action {
         self.stage = Stage::Idle;
-        let hints = self.peers.as_ref().map(Peers::hints).unwrap_or_default();
+        let resources = self.machine.resources();
+        let hints = self
+            .peers
+            .as_ref()
+            .map(|it| it.hints(&resources, &kind, self.now))
+            .unwrap_or_default();
         let (now, is_response) = (self.moment, matches!(kind, InputKind::Response { .. }));
         let Output { action, event } = self.machine.handle(Input { now, hints, kind });
         if matches!(event, Some(Event::Accepted)) {
@@ -171,13 +176,14 @@ impl<'a, T: Transport> Driver<'a, T> {
         }
         let next = match &action {
             Action::Wait(wait) if event.is_some() => Some(self.next(wait)),
+            Action::Send(request) if event.is_some() => Some(self.next(&self.wait_before(request))),
             _ => None,
         };
         if let Some(peers) = &mut self.peers {
             if is_response {
                 peers.pacer.on_classified(event, self.now);
             }
-            peers.observe(event, &action, next, self.now);
+            peers.observe(&resources, (event, &action), next, self.now);
         }
         if !matches!(action, Action::Finish(_) | Action::Ask(_)) {
             self.rest = None;

@@ -6,14 +6,14 @@ use tokio::task::yield_now;
 use tokio::time::{sleep_until, timeout_at};
 
 use super::{Driver, Transport};
-use crate::shared::{Hold, Next, Turn};
+use crate::shared::{Hold, Next, Refused, Turn};
 
 /// How often a call that is about to fail lets other tasks start theirs.
 const MAX_YIELDS: usize = 64;
 
 impl<'a, T: Transport> Driver<'a, T> {
     pub(super) async fn wait(&mut self, wait: Wait) -> InputKind {
-        if self.is_held()
+        if self.is_held(wait.purpose)
             && let Some(input) = Box::pin(self.await_turn(wait)).await
         {
             return input;
@@ -30,17 +30,10 @@ impl<'a, T: Transport> Driver<'a, T> {
     /// Holds back a request that is due, if other calls come first. Time has then passed, so this
     /// gives an input for the machine.
     pub(super) async fn hold_back(&mut self, request: &Request) -> Option<InputKind> {
-        if self.is_held() {
-            let wait = Wait {
-                until: self.machine.now(),
-                not_before: self.machine.now(),
-                reason: Reason::Retrying,
-                purpose: request.purpose,
-                latest: request.latest,
-            };
-            if let Some(input) = Box::pin(self.await_turn(wait)).await {
-                return Some(input);
-            }
+        if self.is_held(request.purpose)
+            && let Some(input) = Box::pin(self.await_turn(self.wait_before(request))).await
+        {
+            return Some(input);
         }
         let left = match self.per_call.options.no_wait {
             true => times::LONGEST_RESERVATION,
@@ -52,16 +45,19 @@ impl<'a, T: Transport> Driver<'a, T> {
 
     /// Says whether another call explains a refusal.
     pub(super) async fn find_cause(&mut self, refusal: Box<Refusal>) -> InputKind {
-        let mentions = self.machine.resources().mentions(*refusal);
-        let (sent_at, mut seen) = (self.clock.instant(mentions.refusal.sent_at), None);
+        let mentions = self.machine.resources().mentions(&refusal);
+        let (sent_at, mut seen) = (self.clock.instant(refusal.sent_at), None);
+        let refused = Refused {
+            refusal: &refusal,
+            mentions: &mentions,
+            sent_at,
+        };
         for _ in 0..MAX_YIELDS {
-            let Some(writer) = self.peers.as_mut().and_then(|it| it.writer.as_mut()) else {
-                break;
-            };
-            let (cause, count) = writer.find_cause(&mentions, sent_at, self.now);
+            let Some(peers) = &mut self.peers else { break };
+            let (cause, count) = peers.find_cause(refused, self.now);
             if cause != Cause::Unknown
-                || !mentions.refusal.is_final
-                || seen.replace(count) == Some(count)
+                || !refusal.is_final
+                || std::mem::replace(&mut seen, count) == count
             {
                 return InputKind::Cause(cause);
             }
@@ -81,9 +77,20 @@ impl<'a, T: Transport> Driver<'a, T> {
         }
     }
 
-    fn is_held(&self) -> bool {
+    /// The empty wait before a request that is due.
+    pub(super) fn wait_before(&self, request: &Request) -> Wait {
+        Wait {
+            until: self.machine.now(),
+            not_before: self.machine.now(),
+            reason: Reason::Retrying,
+            purpose: request.purpose,
+            latest: request.latest,
+        }
+    }
+
+    fn is_held(&self, purpose: Purpose) -> bool {
         let writer = self.peers.as_ref().and_then(|it| it.writer.as_ref());
-        writer.is_some_and(|it| it.is_held())
+        purpose != Purpose::Inspect && writer.is_some_and(|it| it.is_held())
     }
 
     /// Waits until it is the call's turn, or until the reason for the wait changes. Gives nothing
@@ -92,15 +99,15 @@ impl<'a, T: Transport> Driver<'a, T> {
         let (next, mut announced) = (self.next(&wait), None);
         loop {
             let writer = self.peers.as_mut()?.writer.as_mut()?;
-            let (until, why) = match writer.turn(&next, self.now) {
-                (Turn::Now, ..) => return Some(InputKind::SkipBackoff),
-                (Turn::OnSchedule, ..) if wait.until <= self.moment => {
+            let (turn, held) = writer.turn(&next, self.now)?;
+            let (until, why) = match turn {
+                Turn::Now => return Some(InputKind::SkipBackoff),
+                Turn::OnSchedule if wait.until <= self.moment => {
                     return announced.map(|_| InputKind::Wake);
                 }
-                (Turn::OnSchedule, ..) => (next.due, (wait.reason, None)),
-                (Turn::Later(at), reason, awaited) => (at.max(next.not_before), (reason, awaited)),
+                Turn::OnSchedule => (next.due, (wait.reason, None)),
+                Turn::Later(at) => (at.max(next.not_before), (held.reason, held.awaited)),
             };
-            let signal = writer.signal();
             match &announced {
                 Some(known) if *known == why => {}
                 Some(_) => return Some(InputKind::Wake),
@@ -117,7 +124,7 @@ impl<'a, T: Transport> Driver<'a, T> {
                     announced = Some(why);
                 }
             }
-            let _ = timeout_at(until, signal.notified()).await;
+            let _ = timeout_at(until, held.signal.notified()).await;
             self.tick();
         }
     }

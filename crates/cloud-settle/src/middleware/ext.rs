@@ -23,6 +23,32 @@ pub trait SettleRequestExt: CallOptions {
     /// On any ending but an [`Outcome`](crate::Outcome), a refusal included.
     fn settle(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send;
 
+    /// Makes a resource by a PUT or a POST, and waits until it is ready.
+    ///
+    /// It reads first, so it never takes over a resource that exists. The response is the resource,
+    /// and [`Report::resource_url`](crate::Report::resource_url) is its URL.
+    ///
+    /// ```
+    #[doc = include_str!("../doctest_prelude.txt")]
+    /// use cloud_settle::CreateEnding;
+    ///
+    /// let (_, client) = fake_cloud(Settle::new());
+    /// let create = || client.post("https://redis.googleapis.com/v1/projects/p/locations/l/instances?instanceId=a").json(&json!({})).create();
+    ///
+    /// let made = create().await?;
+    /// let error = create().await.unwrap_err();
+    /// assert_eq!(error.create_ending(), CreateEnding::Existed);
+    /// assert_eq!(error.resource_url(), made.report().resource_url());
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`settle`](Self::settle). [`Error::create_ending`] says what there is to save.
+    fn create(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send {
+        self.as_create().settle()
+    }
+
     /// Does as much of the call as needs no sleep.
     ///
     /// ```

@@ -8,7 +8,7 @@ mod ext;
 mod response;
 mod workflows;
 
-use cloud_settle_core::{Call, FollowUp, Payload};
+use cloud_settle_core::{Call, OwnedRequest, Payload};
 use futures_util::TryFutureExt;
 use http::Extensions;
 use reqwest::{Body, Request, Response};
@@ -96,7 +96,10 @@ struct NextTransport<'a> {
 impl Transport for NextTransport<'_> {
     type Body = Body;
 
-    async fn send(&mut self, follow_up: Option<Box<FollowUp>>) -> Result<Opened<Body>, BoxError> {
+    async fn send(
+        &mut self,
+        follow_up: Option<Box<OwnedRequest>>,
+    ) -> Result<Opened<Body>, BoxError> {
         // A follow-up starts as a clone too, which is the only way to keep the request's settings.
         let request = self.request.try_clone();
         let mut request = request.ok_or_else(|| NotSent::new("the request cannot be cloned"))?;
@@ -104,7 +107,9 @@ impl Transport for NextTransport<'_> {
             *request.method_mut() = follow_up.method;
             *request.url_mut() = follow_up.url;
             *request.headers_mut() = follow_up.headers;
-            *request.body_mut() = None;
+            *request.body_mut() = Some(follow_up.body)
+                .filter(|it| !it.is_empty())
+                .map(Body::from);
         } else if let Some(stream) = self.stream.take() {
             *request.body_mut() = Some(stream);
         }

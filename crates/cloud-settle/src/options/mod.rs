@@ -226,9 +226,6 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// Sends the call at most once, even if it is refused as busy or its token has expired. Its
     /// operation is still followed.
     ///
-    /// Use it if the body was made from an earlier read, which the other operation may make
-    /// outdated.
-    ///
     /// ```
     #[doc = include_str!("../doctest_prelude.txt")]
     /// let (cloud, client) = fake_cloud(Settle::new());
@@ -262,6 +259,44 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     #[must_use]
     fn resume(self, token: impl Into<Option<ResumeToken>>) -> Self {
         set(self, |it| it.resume = token.into())
+    }
+
+    /// Reads how the work of a token is going, and never writes. The method and the URL must be
+    /// the same as in the call that gave the token, but no body is needed.
+    ///
+    /// It waits as [`resume`](Self::resume) does. For one look, as during a plan, finish with
+    /// `step()`.
+    ///
+    /// ```
+    #[doc = include_str!("../doctest_prelude.txt")]
+    /// let (cloud, client) = fake_cloud(Settle::new());
+    /// cloud.arm().operations().take(Duration::from_secs(45 * 60));
+    /// let timed_out = client.put(VM).json(&json!({"location": "westeurope"})).settle().await.unwrap_err();
+    ///
+    /// client.put(VM).follow(timed_out.resume_token().unwrap().clone()).settle().await?;
+    /// cloud.ledger().assert_applied_once(VM);
+    /// # Ok(()) }
+    /// ```
+    #[must_use]
+    fn follow(self, token: ResumeToken) -> Self {
+        set(self.resume(token).never_resend(), |it| {
+            it.options.follows = true
+        })
+    }
+
+    /// Makes this PUT or POST a create, for use with `step()` or `reconcile()`. `create()` is short
+    /// for this and `settle()`, and says what a create does.
+    #[must_use]
+    fn as_create(self) -> Self {
+        set(self, |it| it.options.creates = true)
+    }
+
+    /// Lets a create write without reading its resource first, so that a PUT replaces any that is
+    /// there. This is for a singleton that always exists, and for a caller who may write but not
+    /// read.
+    #[must_use]
+    fn without_existence_check(self) -> Self {
+        set(self, |it| it.options.skips_existence_check = true)
     }
 
     /// Returns rather than sleep. If there is more to do, the error's kind is

@@ -32,6 +32,25 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
         B: 'a,
         R: 'a;
 
+    /// Makes a resource by a PUT or a POST, and waits until it is ready.
+    ///
+    /// It reads first, so it never takes over a resource that exists. The response is the resource,
+    /// and [`Report::resource_url`](crate::Report::resource_url) is its URL.
+    ///
+    /// # Errors
+    ///
+    /// As [`settle`](Self::settle). [`Error::create_ending`] says what there is to save.
+    fn create<'a>(
+        &'a mut self,
+        request: Request<B>,
+    ) -> BoxFuture<'a, Result<Settled<Response<R>>, Error>>
+    where
+        B: 'a,
+        R: 'a,
+    {
+        self.settle(request.as_create())
+    }
+
     /// Does as much of the call as needs no sleep.
     ///
     /// # Errors

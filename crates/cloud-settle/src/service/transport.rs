@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use cloud_settle_core::{Call, Content, ErrorKind, Failure, FollowUp, Mode, Options, Payload};
+use cloud_settle_core::{Call, Content, ErrorKind, Failure, Mode, Options, OwnedRequest, Payload};
 use http::request::Parts;
 use http::{Request, Response};
 use http_body_util::combinators::UnsyncBoxBody;
@@ -146,8 +146,8 @@ impl<S, B: From<Bytes>> ServiceTransport<'_, S, B> {
         Ok(request)
     }
 
-    fn follow_up(&self, follow_up: FollowUp) -> Result<Request<B>, NotSent> {
-        let mut request = Request::new(B::from(Bytes::new()));
+    fn follow_up(&self, follow_up: OwnedRequest) -> Result<Request<B>, NotSent> {
+        let mut request = Request::new(B::from(follow_up.body));
         *request.method_mut() = follow_up.method;
         *request.uri_mut() = follow_up.url.as_str().parse().map_err(NotSent::new)?;
         *request.version_mut() = self.head.version;
@@ -177,7 +177,7 @@ where
 
     fn send(
         &mut self,
-        follow_up: Option<Box<FollowUp>>,
+        follow_up: Option<Box<OwnedRequest>>,
     ) -> impl Future<Output = Result<Opened<Self::Body>, BoxError>> {
         let request = match follow_up {
             Some(follow_up) => self.follow_up(*follow_up),

@@ -10,13 +10,15 @@ mod writes;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cloud_settle_core::{Action, Event, Hints, Machine, Scope};
+use cloud_settle_core::{
+    Action, Cause, Event, Hints, InputKind, Machine, Outcome, Resources, Scope,
+};
 use tokio::time::Instant;
 
 use self::durations::Durations;
 pub(crate) use self::rate::Hold;
 use self::rate::{Limiters, Pacer};
-pub(crate) use self::writes::{Next, Turn};
+pub(crate) use self::writes::{Next, Place, Refused, Turn};
 use self::writes::{Writer, Writes};
 
 /// The most entries in each table that outlives the calls that filled it.
@@ -25,7 +27,7 @@ const MAX_ENTRIES: usize = 1024;
 #[derive(Default)]
 pub(crate) struct Shared {
     limiters: Limiters,
-    writes: Writes,
+    pub(crate) writes: Writes,
     durations: Durations,
 }
 
@@ -34,17 +36,16 @@ pub(crate) struct Peers<'a> {
     pub(crate) pacer: Pacer<'a>,
     /// Only a write has one.
     pub(crate) writer: Option<Writer<'a>>,
-    durations: &'a Durations,
+    shared: &'a Shared,
     kind: Option<Scope>,
 }
 
 impl Shared {
-    /// `has_steps` says that the call is a no-wait call, or carries on from a token.
-    #[inline]
+    /// A call that `is_resumed` carries on from a token.
     pub(crate) fn join(
         &self,
         machine: &Machine<'_>,
-        has_steps: bool,
+        is_resumed: bool,
         seed: u64,
         now: Instant,
     ) -> Peers<'_> {
@@ -53,9 +54,9 @@ impl Shared {
             pacer: Pacer::new(&self.limiters, machine.call().headers, jitter),
             writer: scopes.map(|it| {
                 self.writes
-                    .begin(machine, it.parent, has_steps, jitter, now)
+                    .begin(machine, it.parent, is_resumed, jitter, now)
             }),
-            durations: &self.durations,
+            shared: self,
             kind: scopes.and_then(|it| it.kind),
         }
     }
@@ -63,27 +64,59 @@ impl Shared {
 
 impl Peers<'_> {
     /// What the other calls have learnt that matters to this one.
-    pub(crate) fn hints(&self) -> Hints {
+    pub(crate) fn hints(
+        &self,
+        resources: &Resources<'_>,
+        input: &InputKind,
+        now: Instant,
+    ) -> Hints {
+        let status = match input {
+            InputKind::Response { response, .. } => Some(response.head.status),
+            _ => None,
+        };
+        let own = match &self.writer {
+            Some(writer) => writer.hints(resources, status.is_some(), now),
+            None => status.filter(|it| it.is_client_error()).map(|_| Hints {
+                earlier: self.shared.writes.before_read(resources, now),
+                ..Hints::default()
+            }),
+        };
         Hints {
-            expected: self.kind.and_then(|it| self.durations.expected(it)),
-            is_awaited: self.writer.as_ref().is_some_and(Writer::is_awaited),
+            expected: self.kind.and_then(|it| self.shared.durations.expected(it)),
             has_peers: true,
+            ..own.unwrap_or_default()
+        }
+    }
+
+    /// Looks for calls that explain a refusal. For a write it also gives the number made so far.
+    pub(crate) fn find_cause(
+        &mut self,
+        refused: Refused<'_>,
+        now: Instant,
+    ) -> (Cause, Option<u64>) {
+        match self.writer.as_mut().map(|it| it.find_cause(refused, now)) {
+            Some((cause, count)) => (cause, Some(count)),
+            None => (self.shared.writes.explain_read(refused), None),
         }
     }
 
     /// Learns from what the machine does next.
     pub(crate) fn observe(
         &mut self,
-        event: Option<Event>,
-        action: &Action,
+        resources: &Resources<'_>,
+        (event, action): (Option<Event>, &Action),
         next: Option<Next>,
         now: Instant,
     ) {
         if let (Some(Event::Ended { took: Some(took) }), Some(kind)) = (event, self.kind) {
-            self.durations.record(kind, took);
+            self.shared.durations.record(kind, took);
         }
-        if let Some(writer) = &mut self.writer {
-            writer.observe(event, action, next, now);
+        match (&mut self.writer, action) {
+            (Some(writer), _) => writer.observe(resources, (event, action), next, now),
+            (None, Action::Finish(Ok(it))) if it.report.outcome() == Some(Outcome::Gone) => {
+                self.shared.writes.on_gone(resources);
+            }
+            _ => {}
         }
     }
 }

@@ -8,7 +8,6 @@ mod list;
 mod retention;
 mod sequence;
 mod setup;
-mod turn;
 mod update;
 mod updated;
 

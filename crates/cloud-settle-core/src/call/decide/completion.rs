@@ -4,7 +4,7 @@ use super::{goal, work};
 use crate::call::state::{Confirm, Delay, Fetch, Invocation, Phase, Returns, Transition};
 use crate::clouds;
 use crate::http::{Link, ProtocolError, Response};
-use crate::model::{Goal, Outcome, Reason, times};
+use crate::model::{Caveat, Goal, Outcome, Reason, times};
 use crate::protocols::FinalResult;
 
 /// The first words of actions after which the resource is no longer at its URL.
@@ -20,6 +20,13 @@ pub(super) fn on_done(
         Ok(awaited) => awaited,
         Err(error) => return error.into(),
     };
+    if call.is_create() {
+        call.history
+            .set_resource(awaited.clone().or_else(|| call.target()));
+        if awaited.is_none() && call.awaits_state() {
+            call.history.add_caveat(Caveat::Unconfirmed);
+        }
+    }
     let result = match result {
         FinalResult::Json(_) | FinalResult::Resource(_) | FinalResult::Result(_)
             if call.returns_operation() =>
@@ -87,10 +94,11 @@ fn awaited_resource(
         _ if !cx.call.is_action() => Some(call.conventions.resource(cx)),
         _ if call.verifies_unasked() && REMOVING.contains(&&*cx.call.action_verb()) => None,
         FinalResult::Resource(made) => Some(made.clone()),
-        _ => clouds::resource_after_post(cx, response),
+        _ => clouds::resource_after_post(cx, response)
+            .or_else(|| call.history.state().resource.clone()),
     };
     match resource {
-        None if !call.verifies_unasked() => Err(ProtocolError::NothingToRead),
+        None if !call.verifies_unasked() && !call.is_create() => Err(ProtocolError::NothingToRead),
         resource => Ok(resource),
     }
 }

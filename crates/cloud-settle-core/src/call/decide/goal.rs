@@ -2,10 +2,10 @@
 
 use http::StatusCode;
 
-use crate::call::state::{Confirm, Delay, Ending, Invocation, Phase, Returns, Transition};
+use crate::call::state::{Confirm, Delay, Effect, Invocation, Phase, Returns, Transition};
 use crate::clouds;
 use crate::http::{Link, ProtocolError, Response};
-use crate::model::{Caveat, ErrorKind, Goal, Meaning, Observation, Outcome, Reason, Status, times};
+use crate::model::{Caveat, Goal, Meaning, Observation, Outcome, Reason, Status, times};
 use crate::readiness::Readiness;
 
 /// What one read shows.
@@ -77,7 +77,12 @@ pub(in crate::call) fn fail(
 ) -> Transition {
     call.record_refusal(&call.cx.parse_error(read), None);
     call.history.keep_error_body(Some(read));
-    Transition::End(Ending::WorkFailed(ErrorKind::Failed, why))
+    call.retries.clear_doubt();
+    if call.may_create() {
+        call.retries.record_leftover(Effect::Yes);
+        call.history.keep_resource(read);
+    }
+    Transition::work_failed(why)
 }
 
 pub(in crate::call) const FAILED: &str = "the resource is in a failed state";

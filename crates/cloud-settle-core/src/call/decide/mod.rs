@@ -5,6 +5,7 @@ pub(super) mod goal;
 pub(super) mod work;
 
 pub(super) mod completion;
+pub(super) mod evidence;
 pub(super) mod own_calls;
 
 pub(super) mod refusal;

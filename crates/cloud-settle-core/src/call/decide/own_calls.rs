@@ -6,26 +6,31 @@
 use std::time::Duration;
 
 use crate::call::event::{Cause, Event};
-use crate::call::state::{Delay, Invocation, Transition, Unexplained};
-use crate::classify::{Basis, Classification};
+use crate::call::state::{Delay, Invocation, Phase, Transition, Unexplained};
+use crate::classify::{Basis, Classification, Symptom};
 use crate::http::CloudError;
 use crate::model::{Class, Cloud, Moment, Reason, Verdict};
 use crate::resources::Refusal;
 
-/// Asks about a refusal of a write that may be sent again, if the answer could matter.
-pub(in crate::call) fn ask(
+/// Asks about a refusal of a call that may be sent again, if the answer could matter.
+pub(super) fn ask(
     call: &mut Invocation<'_>,
     error: &CloudError,
-    classification: &Classification<'_>,
+    found: &Classification<'_>,
     sent_at: Moment,
     ordinary: Transition,
 ) -> Transition {
     let cx = call.cx;
-    let has_peers = call.timer.hints().has_peers && cx.is_write() && cx.cloud != Cloud::Http;
-    if !has_peers || !may_be_caused_by_a_write(classification) {
+    // To a read or a delete, a missing resource is an outcome.
+    let is_outcome = found.class == Class::NotFound
+        && (cx.deletes() || cx.call.is_read() || call.awaits_state() && !cx.is_write());
+    let may_be_conflict = cx.is_write() && may_be_conflict(found);
+    let symptom = found.symptom.filter(|it| *it != Symptom::InUse);
+    let has_peers = call.timer.hints().has_peers && cx.cloud != Cloud::Http;
+    if !has_peers || is_outcome || !(may_be_conflict || symptom.is_some()) {
         return ordinary;
     }
-    let is_final = matches!(ordinary, Transition::End(_));
+    let is_final = !ordinary.leads_to_an_attempt();
     let schedule = cx.settings.retry_schedule.as_ref();
     let delay = match is_final {
         true => call.retries.take_delay(schedule, call.timer.rng()),
@@ -35,8 +40,13 @@ pub(in crate::call) fn ask(
     let Some(delay) = delay else { return ordinary };
     let refusal = Refusal {
         messages: error.messages.clone(),
+        symptom,
+        is_mistake: found.class == Class::Invalid
+            && found.basis != Basis::Default
+            && symptom.is_none(),
+        may_be_conflict,
         sent_at,
-        is_busy: classification.class == Class::Busy,
+        is_busy: found.class == Class::Busy,
         is_immediate: error.status.is_some(),
         is_final,
     };
@@ -51,19 +61,16 @@ impl Unexplained {
             Cause::OwnSibling => Some(Event::Busy),
         };
         call.retries.restore_patience();
-        match self.ordinary {
-            Transition::End(_) => {
-                call.history.clear_status();
-                let delay = Delay(self.delay, Reason::Retrying);
-                Transition::Enter(call.resend_phase(), delay)
-            }
-            resend => resend,
+        if self.ordinary.leads_to_an_attempt() {
+            return self.ordinary;
         }
+        call.history.clear_status();
+        Transition::Enter(Phase::Send, Delay(self.delay, Reason::Retrying))
     }
 }
 
-/// An error that is known to last is not, nor is one about the service rather than a resource.
-fn may_be_caused_by_a_write(error: &Classification<'_>) -> bool {
+/// An error that is known to last is no conflict with another write, nor is one about the service.
+fn may_be_conflict(error: &Classification<'_>) -> bool {
     use Class::*;
     match (error.verdict, error.class) {
         (Verdict::Fail, InUse) if error.symptom.is_none() => false,

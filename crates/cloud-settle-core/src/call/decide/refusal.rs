@@ -1,98 +1,276 @@
-//! Whether and when a call that did not work is sent again. "Never twice" is enforced here.
+//! Whether and when a call that did not work is sent again.
 
 use std::time::Duration;
 
 use http::StatusCode;
 
 use super::{completion, own_calls};
-use crate::call::event::Event;
-use crate::call::state::{Delay, Ending, Invocation, Phase, Transition, Watch};
+use crate::call::event::{EarlierWrite, Event};
+use crate::call::state::{
+    Delay, Effect, Ending, Inspect, Invocation, Leftover, Phase, Redelivery, Transition,
+};
 use crate::classify::{Basis, Classification};
 use crate::clouds::Idempotence;
 use crate::http::{CloudError, Response, TransportError};
-use crate::model::{Caveat, Class, ErrorKind, Goal, Mode, Outcome, Reason, Repeat, Verdict};
+use crate::model::{Caveat, Class, Cloud, ErrorKind, Goal, Outcome, Reason, Verdict, times};
 use crate::protocols::{Access, Resend};
 
-/// The call got an error status, or no response.
+/// The call got an error status, or no response. So did the read that must precede a create's PUT,
+/// if this is not `of_attempt`.
 pub(in crate::call) fn on_refusal(
     call: &mut Invocation<'_>,
     error: &CloudError,
-    transport_error: Option<TransportError>,
-    response: Option<Box<Response>>,
+    (transport_error, response): (Option<TransportError>, Option<Box<Response>>),
+    of_attempt: bool,
 ) -> Transition {
-    let mut classification = call.record_refusal(error, transport_error);
+    let was_throttled = call.history.refusal_class() == Some(Class::Throttled);
+    let mut found = call.record_refusal(error, transport_error);
     // A wait for a new resource sits out the time that a new grant takes, too.
     if error.status == Some(StatusCode::FORBIDDEN)
-        && classification.rule == Some("http.denied")
+        && found.rule == Some("http.denied")
         && !call.cx.is_write()
         && matches!(call.goal(), Some(Goal::Ready))
     {
-        classification.verdict = Verdict::BRIEF;
+        found.verdict = Verdict::BRIEF;
     }
-    let is_in_doubt = may_have_taken_effect(call, error, transport_error, &classification);
-    if is_in_doubt {
-        call.retries.record_doubt(call.sent_at);
-        call.history.add_caveat(Caveat::AnswerLost);
-    }
-    let may_repeat =
-        may_resend(call) && !(is_in_doubt && call.idempotence() == Idempotence::Unsafe);
-    let delay = may_repeat
-        .then(|| next_delay(call, &classification))
-        .flatten();
-    call.event = Some(match (classification.class, delay) {
-        (Class::Busy, Some(_)) if call.cx.is_write() => Event::Busy,
-        (Class::Throttled, _) => call.throttled(call.cx.call.method, error),
+    call.event = Some(match found.class {
+        Class::Throttled => call.throttled(call.cx.call.method, error),
         _ => Event::Refused,
     });
-    if delay.is_none() {
-        call.history.keep_error_body(response.as_deref());
+    let response = match response {
+        Some(response) if of_attempt && means_gone(call, error, &found) => {
+            return on_gone(call, response);
+        }
+        response => response,
+    };
+    let is_lost = of_attempt && may_have_taken_effect(call, error, transport_error, &found);
+    // Cloud Storage has made buckets for requests that it answered with 429.
+    let was_lost = was_throttled
+        && found.class == Class::AlreadyExists
+        && call.idempotence == Idempotence::Named;
+    if is_lost {
+        call.record_doubt(call.sent_at);
+        call.history.keep_as_earlier_error();
+        // Microsoft's test servers lose their place if a read comes before the first repeat.
+        call.is_checked = call.retries.state().attempts == 1
+            && error.status == Some(StatusCode::INTERNAL_SERVER_ERROR)
+            && call.idempotence == Idempotence::Safe
+            && !call.is_create();
+    } else if was_lost {
+        call.record_doubt(Default::default());
+    }
+    if of_attempt && let Some(transition) = on_collision(call, &found, response.as_deref()) {
+        return transition;
+    }
+
+    let may_repeat = call.may_resend() && call.redelivery(call.timer.now()) != Redelivery::Never;
+    let delay = may_repeat.then(|| next_delay(call, &found)).flatten();
+    if found.class == Class::Busy && delay.is_some() && call.cx.is_write() {
+        call.event = Some(Event::Busy);
     }
     let transition = match delay {
-        Some(delay) => resend_after(call, delay, error, &classification),
-        None if is_in_doubt && !may_repeat => Transition::unknown(
-            "the write may have taken effect, and it is not safe to send it again",
-        ),
-        None => give_up(
-            call,
-            error,
-            transport_error,
-            &classification,
-            response,
-            may_repeat,
-        ),
+        Some(delay) => resend_after(call, delay, error, &found),
+        None => give_up(call, error, &found, (transport_error, response), may_repeat),
     };
-    // To a delete, a 404 is an outcome.
-    let is_gone = call.cx.deletes() && classification.class == Class::NotFound;
-    if may_repeat && !is_in_doubt && !is_gone {
-        own_calls::ask(call, error, &classification, call.sent_at, transition)
+    match may_repeat && !is_lost {
+        true => own_calls::ask(call, error, &found, call.sent_at, transition),
+        false => transition,
+    }
+}
+
+/// The call was accepted, and its operation failed.
+pub(super) fn on_failed_operation(
+    call: &mut Invocation<'_>,
+    error: &CloudError,
+    resend: Resend,
+    response: &Response,
+    ran_for: Duration,
+) -> Transition {
+    let found = call.record_refusal(error, None);
+    if found.verdict == Verdict::Gone {
+        return Transition::succeed_with_held(Outcome::Gone);
+    }
+    call.history.drop_held();
+    if let Some(transition) = on_collision(call, &found, Some(response)) {
+        return transition;
+    }
+    // The cloud has now said how this write ends, unless an earlier delivery took what it needed.
+    if found.class != Class::NotFound {
+        call.retries.clear_doubt();
+    }
+    call.history.keep_as_earlier_error();
+    let left = left_by_failure(call, resend, &found);
+    call.retries.record_failed_operation(resend, left);
+    // A mere guess must not repeat a long operation over and over.
+    if found.basis == Basis::Guess {
+        call.retries.spend_patience(found.class, ran_for);
+    }
+    // The caller's own idempotency key would only give the same operation.
+    let is_keyed = matches!(call.idempotence, Idempotence::Keyed(_));
+    let needs_read = resend == Resend::Never && call.idempotence == Idempotence::Named;
+    let is_repeatable = !is_keyed && (resend != Resend::Never || needs_read);
+    let may_repeat = is_repeatable && call.may_resend();
+    let transition = match may_repeat.then(|| next_delay(call, &found)).flatten() {
+        Some(delay) if needs_read => read_leftover(call, Some(delay)),
+        Some(delay) => resend_after(call, delay, error, &found),
+        None => {
+            call.history.keep_error_body(Some(response));
+            if (call.is_create() || needs_read) && call.can_read_leftover() {
+                read_leftover(call, None)
+            } else if found.verdict != Verdict::Fail && !is_repeatable {
+                Transition::work_failed(
+                    "the operation failed, and a repeat would only meet it or what it left behind",
+                )
+            } else {
+                Transition::work_failed("the operation failed")
+            }
+        }
+    };
+    // An operation that failed for a reason that no rule knows may have done part of its work.
+    let is_harmless = found.verdict != Verdict::Fail || call.idempotence == Idempotence::Safe;
+    if may_repeat && is_harmless && !needs_read {
+        let sent_at = call.timer.now().earlier_by(ran_for);
+        own_calls::ask(call, error, &found, sent_at, transition)
     } else {
         transition
     }
 }
 
-/// How a refused call ends.
+/// Whether a write whose operation has failed may have left a resource.
+fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification<'_>) -> Effect {
+    let may_create = call.is_create()
+        || match resend {
+            Resend::IfTargetExists => false,
+            // A POST may be sent again unread only if it is known to leave nothing.
+            Resend::Allowed if call.cx.call.is_action() => false,
+            _ => call.may_create(),
+        };
+    match may_create && !matches!(error.class, Class::AlreadyExists | Class::NameHeld) {
+        true => Effect::Maybe,
+        false => Effect::No,
+    }
+}
+
+fn means_gone(call: &Invocation<'_>, error: &CloudError, found: &Classification<'_>) -> bool {
+    let is_not_found = found.class == Class::NotFound
+        && error.status == Some(StatusCode::NOT_FOUND)
+        && (found.verdict == Verdict::Fail || !call.may_resend());
+    found.verdict == Verdict::Gone
+        || match call.cx.access {
+            Access::Query if !call.awaits_state() => false,
+            Access::Write => false,
+            _ => is_not_found,
+        }
+}
+
+/// The call's resource is not there, unless we wrote it so lately that this server lags behind.
+fn on_gone(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
+    // Storage has no replicas that lag. A delete of our own may be what removed the resource.
+    let may_lag =
+        call.cx.cloud != Cloud::Http && !call.cx.is_download() && !call.retries.is_in_doubt();
+    if let Some(EarlierWrite::Written { age, .. }) = call.timer.hints().earlier
+        && let Some(left) = times::READ_LAG
+            .checked_sub(age)
+            .filter(|it| may_lag && !it.is_zero())
+    {
+        let schedule = call.cx.settings.retry_schedule.as_ref();
+        match call
+            .may_resend()
+            .then(|| call.retries.take_delay(schedule, call.timer.rng()))
+        {
+            Some(Some(delay)) => {
+                return Transition::Enter(Phase::Send, Delay(delay.min(left), Reason::Retrying));
+            }
+            _ => call.history.add_caveat(Caveat::Unconfirmed),
+        }
+    }
+    completion::on_absent(call, response)
+}
+
+/// Deals with an "already exists" or a failed precondition that an earlier attempt may have caused.
+fn on_collision(
+    call: &mut Invocation<'_>,
+    error: &Classification<'_>,
+    response: Option<&Response>,
+) -> Option<Transition> {
+    let (has_failed, is_in_doubt) = (
+        call.retries.state().has_failed_operation,
+        call.retries.is_in_doubt(),
+    );
+    let is_collision = matches!(error.class, Class::AlreadyExists | Class::Stale)
+        && error.verdict == Verdict::Fail;
+    if !is_collision || !(has_failed || is_in_doubt) {
+        return None;
+    }
+    let is_taken = error.class == Class::AlreadyExists || call.must_be_new();
+    call.history.keep_error_body(response);
+    call.history.merge_earlier_error(is_taken && !is_in_doubt);
+    if is_taken && has_failed {
+        call.retries.record_leftover(Effect::Maybe);
+    }
+    Some(
+        if is_taken && call.can_read_leftover() && (is_in_doubt || call.is_create()) {
+            read_leftover(call, None)
+        } else if is_in_doubt {
+            Transition::unknown(
+                "an earlier attempt got no clear response, and may be what this one collided with",
+            )
+        } else {
+            Transition::work_failed(
+                "the operation failed, and the resource had changed when it was repeated",
+            )
+        },
+    )
+}
+
+/// How a refused call ends. If an attempt is in doubt, the machine makes that `Unknown`.
 fn give_up(
     call: &mut Invocation<'_>,
     error: &CloudError,
-    transport_error: Option<TransportError>,
-    classification: &Classification<'_>,
-    response: Option<Box<Response>>,
+    found: &Classification<'_>,
+    (transport_error, response): (Option<TransportError>, Option<Box<Response>>),
     may_repeat: bool,
 ) -> Transition {
-    if let Some(why) = why_unknown(call, error, classification) {
-        return Transition::unknown(why);
-    }
-    let is_not_found =
-        classification.class == Class::NotFound && error.status == Some(StatusCode::NOT_FOUND);
-    let is_absent = match call.cx.access {
-        Access::Query if !call.awaits_state() => classification.verdict == Verdict::Gone,
-        Access::Write => classification.verdict == Verdict::Gone,
-        _ => classification.verdict == Verdict::Gone || is_not_found,
+    let response = match response {
+        // A rule has waited for the resource to appear, and it has not.
+        Some(response)
+            if means_gone(
+                call,
+                error,
+                &Classification {
+                    verdict: Verdict::Fail,
+                    ..*found
+                },
+            ) =>
+        {
+            return completion::on_absent(call, response);
+        }
+        response => response,
     };
+    call.history.keep_error_body(response.as_deref());
+    // What is still in use is still there, so no earlier attempt has deleted it.
+    if call.cx.deletes() && found.class == Class::InUse {
+        call.retries.clear_doubt();
+    }
+    let was_delivered = call.retries.state().attempts > 0 && response.is_some();
+    if call.is_create()
+        && (was_delivered || call.effect() != Effect::No)
+        && call.can_read_leftover()
+    {
+        return read_leftover(call, None);
+    }
     match response {
-        Some(response) if is_absent => completion::on_absent(call, response),
+        _ if call.retries.is_in_doubt() && !may_repeat => Transition::unknown(
+            "the write may have taken effect, and it is not safe to send it again",
+        ),
+        Some(_) if call.retries.is_in_doubt() => {
+            Transition::unknown("an attempt got no clear response, and may have taken effect")
+        }
         Some(response) => {
-            let why = match classification.verdict {
+            let why = match found.verdict {
+                _ if call.retries.state().attempts == 0 => {
+                    "the resource cannot be read to see whether it exists"
+                }
                 Verdict::Fail => "the cloud refused the call",
                 _ if may_repeat => "the cloud kept refusing the call",
                 _ => "the cloud refused the call, which is not to be sent again",
@@ -107,55 +285,7 @@ fn give_up(
     }
 }
 
-/// The call was accepted, and its operation failed.
-pub(in crate::call) fn on_failed_operation(
-    call: &mut Invocation<'_>,
-    error: &CloudError,
-    resend: Resend,
-    response: &Response,
-    ran_for: Duration,
-) -> Transition {
-    let classification = call.record_refusal(error, None);
-    if classification.verdict == Verdict::Gone {
-        return Transition::succeed_with_held(Outcome::Gone);
-    }
-    call.history.drop_held();
-    // A mere guess must not repeat a long operation over and over.
-    if classification.basis == Basis::Guess {
-        call.retries.spend_patience(classification.class, ran_for);
-    }
-    call.retries.require_target(resend);
-    // The same idempotency key would only give the same operation.
-    let is_keyed = matches!(call.idempotence(), Idempotence::Keyed(_));
-    let is_repeatable = resend != Resend::Never && !is_keyed;
-    let may_repeat = is_repeatable && may_resend(call);
-    let delay = may_repeat.then(|| next_delay(call, &classification));
-    let transition = if let Some(delay) = delay.flatten() {
-        resend_after(call, delay, error, &classification)
-    } else {
-        call.history.keep_error_body(Some(response));
-        let (kind, why) = match why_unknown(call, error, &classification).filter(|_| !is_keyed) {
-            Some(why) => (ErrorKind::Unknown, why),
-            None if classification.verdict != Verdict::Fail && !is_repeatable => (
-                ErrorKind::Failed,
-                "the operation failed, and a repeat would only meet it or what it left behind",
-            ),
-            None => (ErrorKind::Failed, "the operation failed"),
-        };
-        Transition::End(Ending::WorkFailed(kind, why))
-    };
-    // An operation that failed for a reason that no rule knows may have done part of its work.
-    let is_harmless =
-        classification.verdict != Verdict::Fail || call.idempotence() == Idempotence::Safe;
-    if may_repeat && is_harmless {
-        let sent_at = call.timer.now().earlier_by(ran_for);
-        own_calls::ask(call, error, &classification, sent_at, transition)
-    } else {
-        transition
-    }
-}
-
-/// A lost response, a timeout or a server error is no proof that nothing happened.
+/// A lost response, a timeout, a cancellation (499) or a server error is no proof that nothing happened.
 fn may_have_taken_effect(
     call: &Invocation<'_>,
     error: &CloudError,
@@ -163,7 +293,7 @@ fn may_have_taken_effect(
     classification: &Classification<'_>,
 ) -> bool {
     let may_have_started = |status: StatusCode| {
-        (status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT)
+        (status.is_server_error() || matches!(status.as_u16(), 408 | 499))
             && !call.cx.tables.unprocessed_statuses.contains(&status)
             && !classification.proves_refusal
     };
@@ -172,62 +302,41 @@ fn may_have_taken_effect(
             || error.status.is_some_and(may_have_started))
 }
 
-/// Why the last error is not the whole truth, given an earlier attempt that is in doubt.
-fn why_unknown(
-    call: &Invocation<'_>,
-    error: &CloudError,
-    classification: &Classification<'_>,
-) -> Option<&'static str> {
-    let Classification { class, verdict, .. } = *classification;
-    // These errors come before the server looks at the idempotency key.
-    let says_nothing_of_earlier =
-        verdict != Verdict::Fail || matches!(class, Class::Denied | Class::Other);
-    if !call.retries.is_in_doubt() {
-        None
-    } else if matches!(class, Class::Stale | Class::AlreadyExists) {
-        Some("an earlier attempt got no clear response, and may be what this one collided with")
-    } else if says_nothing_of_earlier && call.idempotence() != Idempotence::Safe {
-        Some("an attempt got no clear response, and may have taken effect")
-    } else if call.cx.call.is_delete() && (call.cx.tables.hides_absence)(error) {
-        Some("an earlier attempt got no clear response, and may have deleted it")
-    } else {
-        None
-    }
-}
-
-/// Whether the caller and the body allow another attempt.
-fn may_resend(call: &mut Invocation<'_>) -> bool {
-    if call.retries.is_body_spent() {
-        call.history.add_caveat(Caveat::SentOnce);
-        return false;
-    }
-    // A read that waits for a state is a poll, and polls are always repeated.
-    let is_waiter = !call.cx.is_write() && call.awaits_state();
-    let is_forbidden = call.cx.options.repeat == Some(Repeat::Never)
-        || call.cx.settings.mode == Some(Mode::PollOnly);
-    is_waiter || !is_forbidden
-}
-
 fn next_delay(call: &mut Invocation<'_>, error: &Classification<'_>) -> Option<Duration> {
     let (schedule, now) = (call.cx.settings.retry_schedule.as_ref(), call.timer.now());
     (call.retries).next_delay(error.class, error.verdict, schedule, now, call.timer.rng())
+}
+
+/// Goes on to see what a create has left. If that is nothing, it is sent again after `resend`.
+fn read_leftover(call: &mut Invocation<'_>, resend: Option<Duration>) -> Transition {
+    let leftover = Leftover {
+        resend,
+        absent_reads: 0,
+    };
+    if resend.is_none() {
+        call.timer.clear_retry_after();
+    }
+    Transition::Enter(
+        Phase::Leftover(Box::new(leftover)),
+        Delay::none(Reason::Retrying),
+    )
 }
 
 fn resend_after(
     call: &mut Invocation<'_>,
     delay: Duration,
     error: &CloudError,
-    classification: &Classification<'_>,
+    found: &Classification<'_>,
 ) -> Transition {
     call.history.clear_status();
-    let is_blocked = classification.class == Class::Busy && classification.is_transient();
-    match is_blocked.then(|| call.conventions.blocker(&call.cx, error)) {
-        Some(Some(blocker)) => {
-            let resend_at = call.timer.now() + delay;
-            call.timer.start_polling();
-            let phase = Phase::Watch(Box::new(Watch { blocker, resend_at }));
-            Transition::Enter(phase, call.timer.next_poll(Reason::Blocked))
-        }
-        _ => Transition::Enter(call.resend_phase(), Delay(delay, Reason::Retrying)),
+    let is_busy = found.class == Class::Busy;
+    let blocker =
+        (is_busy && found.is_transient()).then(|| call.conventions.blocker(&call.cx, error));
+    let blocker = blocker.flatten();
+    // Once the other operation has ended, no read can show what it did.
+    if is_busy && error.status.is_some() && call.needs_inspection() {
+        let inspect = Phase::Inspect(Box::new(Inspect { blocker, delay }));
+        return Transition::Enter(inspect, Delay::none(Reason::Retrying));
     }
+    call.back_off(delay, blocker)
 }

@@ -4,15 +4,19 @@ use std::time::Duration;
 
 use crate::call::failure::Failure;
 use crate::call::io::{Action, Finished, Wait};
-use crate::call::phases::search;
-use crate::call::state::{Ending, Invocation, Phase, Transition};
+use crate::call::phases::{create, search};
+use crate::call::state::{Effect, Ending, Invocation, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
-use crate::http::RequestIds;
+use crate::http::{Link, RequestIds};
 use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Report};
 use crate::readiness::words::{Shape, shape};
+use crate::resources::printable_url;
 
 pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -> Action {
     call.history.record_operation(call.operation(phase));
+    if call.retries.is_body_spent() && call.history.state().refusal.is_some() {
+        call.history.add_caveat(Caveat::SentOnce);
+    }
     let (response, outcome, refusal) = match ending {
         Ending::Success(response, outcome) => {
             (call.history.restore_secrets(response), Some(outcome), None)
@@ -46,11 +50,7 @@ pub(super) fn pending(phase: &Phase, call: &mut Invocation<'_>, wait: Wait) -> A
         return finish(phase, call, ending);
     }
     let mut failure = failure(phase, call, ErrorKind::Pending, wait.reason.explain());
-    // A caller may treat a wait that ends past the deadline as a timeout. So such a wait keeps the
-    // last error, as a timeout does. Any other has only the error that causes it.
-    if wait.reason.follows_an_error() || wait.until < call.timer.deadline() {
-        failure.error = call.history.state().cause(wait.reason).cloned();
-    }
+    failure.error = call.history.state().cause(wait.reason).cloned();
     (failure.checkpoint).get_or_insert_with(|| call.checkpoint(phase));
     failure.pending = Some((wait.reason, left.min(wait.until - now)));
     Action::Finish(Err(failure))
@@ -76,8 +76,7 @@ pub(super) fn cancelled(
 ) -> Action {
     if is_in_flight && matches!(phase, Phase::Send) && call.cx.is_write() {
         call.retries.record_attempt(false);
-        call.retries.record_doubt(call.timer.now());
-        call.history.add_caveat(Caveat::AnswerLost);
+        call.record_doubt(call.timer.now());
     }
     let mut failure = failure(phase, call, kind, why);
     (failure.checkpoint).get_or_insert_with(|| call.checkpoint(phase));
@@ -86,7 +85,8 @@ pub(super) fn cancelled(
 
 /// How a call ends when its next request cannot be made before the deadline.
 pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transition {
-    let may_duplicate = call.retries.is_in_doubt() && call.idempotence() != Idempotence::Safe;
+    let may_duplicate =
+        call.retries.is_in_doubt() && call.idempotence != Idempotence::Safe && !call.is_create();
     let (timer, deadline) = (call.timer.state(), call.timer.deadline());
     let status = &call.history.state().status;
     let is_unfinished = status.is_deleting()
@@ -105,13 +105,14 @@ pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transitio
             return confirm.give_up(call);
         }
         Phase::Search(_) => return search::give_up(call),
-        Phase::Send | Phase::Watch(_) if may_duplicate => {
+        Phase::Leftover(_) => return create::give_up(call),
+        _ if may_duplicate && !phase.is_accepted() => {
             return Transition::unknown("the deadline came, and an attempt may have taken effect");
         }
         _ if timer.not_before >= deadline && call.timer.now() < deadline => {
             "the cloud asks for a wait that ends past the deadline"
         }
-        Phase::Poll(_) => "the operation did not end before the deadline",
+        Phase::Poll(_) | Phase::Vanished(_) => "the operation did not end before the deadline",
         _ if timer.reason == Reason::Awaiting => {
             "the resource did not reach the awaited state before the deadline"
         }
@@ -127,7 +128,10 @@ fn failure(
     why: &'static str,
 ) -> Box<Failure> {
     let history = call.history.state();
-    let last = history.read_error.as_ref().or(history.refusal.as_ref());
+    let last = match phase.reads_target() && !phase.is_accepted() {
+        true => history.refusal.as_ref().or(history.read_error.as_ref()),
+        false => history.read_error.as_ref().or(history.refusal.as_ref()),
+    };
     let error = match kind {
         // An earlier refusal has nothing to do with a response that cannot be followed.
         ErrorKind::Protocol => None,
@@ -138,19 +142,46 @@ fn failure(
         .or(last),
         _ => last,
     };
-    let is_unaccounted_for = phase.is_accepted()
-        || call.retries.is_in_doubt()
-        || matches!(kind, ErrorKind::Unknown | ErrorKind::Protocol);
+    let effect = match kind {
+        _ if !call.cx.is_write() => Effect::No,
+        _ if phase.is_accepted() => Effect::Yes,
+        ErrorKind::Unknown => call.effect().max(Effect::Maybe),
+        ErrorKind::Protocol if call.retries.state().attempts > 0 => {
+            call.effect().max(Effect::Maybe)
+        }
+        _ => call.effect(),
+    };
+    // A plain call whose operation has failed has failed, whatever that left. A create must know.
+    let is_unclear = effect == Effect::Maybe && (call.retries.is_in_doubt() || call.is_create());
+    let kind = if kind == ErrorKind::Failed && is_unclear {
+        ErrorKind::Unknown
+    } else {
+        kind
+    };
+    // The same call, made afresh, would do its work again, or take its own work for a stranger's.
+    let has_own_key = call.retries.state().key.is_some() || call.idempotence == Idempotence::Named;
+    let is_unfinished = match call.is_create() {
+        true => effect != Effect::No && kind != ErrorKind::Failed,
+        false => {
+            has_own_key
+                && call.retries.is_in_doubt()
+                && call.redelivery(call.timer.now()) != Redelivery::Never
+        }
+    };
+    let mut report = report(phase, call, None, call.history.request_ids().clone());
+    if call.is_create() && effect != Effect::No && call.idempotence != Idempotence::Guessed {
+        report.resource = resource_url(call, call.target());
+    }
     Box::new(Failure {
         call: call.cx.call.to_string().into(),
         error: error.map(|error| (**error).clone()),
         last_state: history.status.word.clone(),
         percent: history.status.percent,
-        report: report(phase, call, None, call.history.request_ids().clone()),
-        // Only after acceptance would the same call, made afresh, do its work a second time.
-        checkpoint: phase.is_accepted().then(|| call.checkpoint(phase)),
+        report,
+        checkpoint: (phase.is_accepted() || is_unfinished).then(|| call.checkpoint(phase)),
+        resource: call.history.resource(),
         write_response: call.history.write_response(),
-        may_have_taken_effect: call.cx.is_write() && is_unaccounted_for,
+        may_have_taken_effect: effect != Effect::No,
         ..Failure::new(kind, why)
     })
 }
@@ -170,5 +201,11 @@ fn report(
         request_ids,
         caveats: history.caveats.clone(),
         operation: call.operation(phase),
+        resource: resource_url(call, history.resource.clone()),
     }
+}
+
+fn resource_url(call: &Invocation<'_>, link: Option<Link>) -> Option<Box<str>> {
+    let url = link?.url(&call.cx.call, &call.cx.settings.trusted).ok()?;
+    Some(printable_url(&call.cx, &url))
 }

@@ -2,6 +2,7 @@
 
 mod ending;
 mod next;
+mod request;
 
 use std::fmt;
 use std::time::Duration;
@@ -29,12 +30,11 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// Sets up a call, afresh or `from` a checkpoint. Its first input is [`InputKind::Wake`].
-    #[inline]
     pub fn new(
         call: Call<'a>,
         settings: &'a Settings,
         options: &'a Options,
-        from: Checkpoint,
+        mut from: Checkpoint,
         seed: u64,
     ) -> Self {
         let cx = clouds::context(call, settings, options);
@@ -44,8 +44,13 @@ impl<'a> Machine<'a> {
             true => Duration::ZERO,
             false => options.deadline.unwrap_or(settings.deadline),
         };
+        from.retries.is_create |= options.creates;
         let call = Invocation {
             cx,
+            idempotence: clouds::idempotence(&cx),
+            // A step that was given a time by a rate limit has made its read already.
+            is_checked: from.timer.reason == Reason::Paced && from.retries.attempts > 0,
+            guard: None,
             conventions: clouds::conventions(cx.cloud),
             timer: Timer::new(from.timer, settings, from.now, deadline, seed),
             retries: Retries::new(from.retries),
@@ -126,6 +131,16 @@ impl<'a> Machine<'a> {
         &self.call.cx.call
     }
 
+    /// The call's own options.
+    pub fn options(&self) -> &'a Options {
+        self.call.cx.options
+    }
+
+    /// Whether the call has yet to make its first attempt.
+    pub fn is_new_write(&self) -> bool {
+        self.retries().attempts == 0
+    }
+
     /// The time of the last input, or else of the checkpoint.
     pub fn now(&self) -> Moment {
         self.call.timer.now()
@@ -138,7 +153,7 @@ impl<'a> Machine<'a> {
 
     /// The resources that the call has to do with.
     pub fn resources(&self) -> Resources<'a> {
-        Resources::new(self.call.cx)
+        Resources(self.call.cx)
     }
 
     /// The key by which an error would name the operation that is polled.
@@ -180,7 +195,7 @@ impl<'a> Machine<'a> {
 
     /// Whether two deliveries of the call have the effect of one, however far apart they are.
     pub fn is_safe_to_repeat(&self) -> bool {
-        self.call.idempotence() == Idempotence::Safe
+        self.call.idempotence == Idempotence::Safe && !self.call.is_create()
     }
 
     pub(crate) fn context(&self) -> &Context<'a> {
@@ -204,6 +219,7 @@ impl<'a> Machine<'a> {
         call.sent_at = sent_at;
         match self.phase {
             Phase::Send => {
+                (call.is_checked, call.guard) = (false, None);
                 (call.retries).record_attempt(matches!(call.cx.call.body, Payload::Stream))
             }
             _ => call.history.record_poll(),
@@ -225,6 +241,7 @@ impl<'a> Machine<'a> {
     }
 
     fn apply(&mut self, transition: Transition) -> Action {
+        let is_inspection = matches!(transition, Transition::Enter(Phase::Inspect(_), _));
         let delay = match transition {
             Transition::Stay(delay) => delay,
             Transition::Enter(phase, delay) => {
@@ -243,6 +260,9 @@ impl<'a> Machine<'a> {
             Transition::End(ending) => return ending::finish(&self.phase, &mut self.call, ending),
         };
         self.call.timer.schedule(delay);
+        if is_inspection {
+            self.call.timer.schedule_at_once();
+        }
         self.next_action()
     }
 }

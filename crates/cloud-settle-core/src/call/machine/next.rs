@@ -1,18 +1,12 @@
-//! The machine's next action: whether a request is due, whether it may be made, and what it is.
+//! The machine's next action: whether a request is due, and whether it may be made.
 
-use std::time::Duration;
+use http::Method;
 
 use super::Machine;
-use crate::call::io::{Action, FollowUp, Request, Wait};
-use crate::call::phases::send;
-use crate::call::state::{Phase, Transition};
+use crate::call::io::{Action, Wait};
+use crate::call::state::{Delay, Effect, Ending, Leftover, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
-use crate::http::{Buffering, Payload, ProtocolError};
-use crate::model::{Class, Mode, Moment, Reason, Repeat};
-use crate::protocols::Context;
-
-/// In bytes a second. No response can come while the body is still being sent.
-const SLOWEST_UPLOAD: usize = 16 * 1024;
+use crate::model::{Class, ErrorKind, Moment, Reason};
 
 impl Machine<'_> {
     /// Makes the request that is due, or waits for it, or ends the call if it cannot be made in
@@ -32,15 +26,14 @@ impl Machine<'_> {
         let (now, timer) = (self.now(), &self.call.timer);
         let until = timer.state().due.max(now);
         let is_late = until >= timer.deadline() || (is_unsafe && timer.is_too_late_to_write(until));
+        if let Some(transition) = self.obstacle(if is_late && !no_wait { now } else { until }) {
+            return self.apply(transition);
+        }
+        self.prepare_attempt(until);
+        let timer = &self.call.timer;
         // A step leaves what it has no time for to the next, unless it was given no time at all.
-        if self.may_repeat_unsafe_write() {
-            let why = "the write may have been sent, and it is not safe to send it again";
-            self.apply(Transition::unknown(why))
-        } else if is_late && (!no_wait || timer.allowance().is_zero()) {
+        if is_late && (!no_wait || timer.allowance().is_zero()) {
             self.apply(Transition::OutOfTime)
-        } else if self.has_key_expired_by(until) {
-            let why = "the cloud may have forgotten the idempotency key, so it is not sent again";
-            self.apply(Transition::unknown(why))
         } else if until > now || is_late {
             Action::Wait(Wait {
                 until,
@@ -61,84 +54,87 @@ impl Machine<'_> {
     fn has_unsafe_write_ahead(&self) -> bool {
         self.call.cx.is_write()
             && !self.phase.is_accepted()
-            && self.call.idempotence() != Idempotence::Safe
+            && self.call.idempotence != Idempotence::Safe
     }
 
     pub(super) fn stop_watching(&mut self) {
         if matches!(self.phase, Phase::Watch(_)) {
-            self.phase = self.call.resend_phase();
+            self.phase = Phase::Send;
         }
     }
 
-    /// This is so for a token that was made just before the write left.
-    fn may_repeat_unsafe_write(&self) -> bool {
-        self.call.retries.is_in_doubt()
-            && !self.phase.is_accepted()
-            && (self.call.idempotence() == Idempotence::Unsafe
-                || self.call.cx.options.repeat == Some(Repeat::Never))
-    }
-
-    /// Whether an attempt at `due` would come too long after one in doubt to be known as a repeat.
-    fn has_key_expired_by(&self, due: Moment) -> bool {
-        let first = (self.retries().in_doubt_since).filter(|_| matches!(self.phase, Phase::Send));
-        first.is_some_and(|first| {
-            matches!(self.call.idempotence(), Idempotence::Keyed(life) if due > first + life || self.retries().is_doubt_undated)
-        })
-    }
-
-    fn request(&self, latest: Moment) -> Result<Request, ProtocolError> {
-        let Context { call, settings, .. } = &self.call.cx;
-        let (conventions, follow_up) = (self.call.conventions, self.follow_up()?);
-        let method = follow_up.as_ref().map_or(call.method, |it| &it.method);
-        let is_upload = match call.body {
-            Payload::Bytes(bytes) => bytes.len() > settings.max_body,
-            Payload::Stream => true,
-        };
-        // Under the poll-only preset, a retry layer inside may be doing the waiting.
-        let may_be_slow = is_upload || settings.mode == Some(Mode::PollOnly);
-        let upload_time = Duration::from_secs((call.bytes().len() / SLOWEST_UPLOAD) as u64);
-        let last_error = match self.phase {
-            Phase::Send => &self.history().refusal,
-            _ => &self.history().read_error,
-        };
-        Ok(Request {
-            purpose: self.phase.purpose(),
-            bucket: conventions.bucket(call, method),
-            throttled_by: (last_error.as_ref())
-                .filter(|it| it.class() == Class::Throttled)
-                .and_then(|_| conventions.service_limit(call, method)),
-            is_reserved: self.call.timer.state().reason == Reason::Paced,
-            latest,
-            timeout: match self.phase {
-                Phase::Send if may_be_slow => Duration::MAX,
-                Phase::Send => settings.attempt_timeout.saturating_add(upload_time),
-                _ => settings.attempt_timeout,
-            },
-            buffering: match self.phase {
-                Phase::Send => send::buffering(&self.call),
-                // The result of an action may be a download.
-                Phase::Fetch(_) => Buffering::Json,
-                _ => Buffering::Always,
-            },
-            follow_up,
-        })
-    }
-
-    /// The next request, unless that is the call itself.
-    fn follow_up(&self) -> Result<Option<Box<FollowUp>>, ProtocolError> {
-        let Context { call, settings, .. } = &self.call.cx;
-        let Some((method, link)) = self.phase.follow_up(&self.call.cx) else {
-            return Ok(None);
-        };
-        let (url, mut headers) = (link.url(call, &settings.trusted)?, call.poll_headers());
-        // Some servers refuse a POST that does not state its length.
-        if !method.is_safe() {
-            headers.insert(http::header::CONTENT_LENGTH, 0.into());
+    /// Why the call must not make the request that is due `at` that time, if it must not.
+    fn obstacle(&mut self, at: Moment) -> Option<Transition> {
+        let (options, call) = (self.options(), &mut self.call);
+        match &self.phase {
+            Phase::Poll(poll)
+                if options.follows && poll.operation.source().protocol.polls_do_the_work() =>
+            {
+                return Some(Transition::unknown(
+                    "the work goes on only while it is polled by writing",
+                ));
+            }
+            Phase::Send | Phase::CheckTarget | Phase::Watch(_) if call.cx.is_write() => {}
+            _ if options.creates && !call.cx.is_write() => return Some(not_a_create()),
+            _ => return None,
         }
-        Ok(Some(Box::new(FollowUp {
-            method,
-            url,
-            headers,
-        })))
+        let is_first = call.retries.state().attempts == 0 && !options.follows;
+        let stop = if options.creates && !matches!(*call.cx.call.method, Method::PUT | Method::POST)
+        {
+            return Some(not_a_create());
+        } else if call.timer.hints().is_overtaken {
+            call.history
+                .overrule_refusal(Class::Stale, None, &call.cx.call);
+            return Some(Transition::fail(
+                "a later write of this client has overtaken this one, so it is not sent",
+            ));
+        } else if !is_first && !call.may_resend() {
+            "the call is not to be sent again"
+        } else if call.redelivery(at) == Redelivery::Never {
+            "the write may have been sent, and it is not safe to send it again"
+        } else {
+            return None;
+        };
+        // A read may yet show what an earlier attempt of a create has done.
+        Some(
+            if call.is_create() && call.effect() != Effect::No && call.can_read_leftover() {
+                let leftover = Leftover {
+                    resend: None,
+                    absent_reads: 0,
+                };
+                Transition::Enter(
+                    Phase::Leftover(Box::new(leftover)),
+                    Delay::none(Reason::Awaiting),
+                )
+            } else {
+                Transition::fail(stop)
+            },
+        )
     }
+
+    /// Gives the attempt that is due `at` that time its key, and puts any read that it needs first.
+    fn prepare_attempt(&mut self, at: Moment) {
+        let call = &mut self.call;
+        if !matches!(self.phase, Phase::Send) || !call.cx.is_write() {
+            return;
+        }
+        // A key cannot make safe an attempt that has left without one.
+        if call.retries.state().key.is_none() && !call.retries.is_in_doubt() && call.may_resend() {
+            let key = call.conventions.idempotency_key(&call.cx);
+            if key.is_some_and(|it| it.own.is_none() && it.add(&call.cx.call, "key").is_some()) {
+                call.retries.add_key();
+            }
+        }
+        if call.needs_check(at) {
+            call.timer.start_polling();
+            self.phase = Phase::CheckTarget;
+        }
+    }
+}
+
+fn not_a_create() -> Transition {
+    Transition::End(Ending::Error(
+        ErrorKind::Usage,
+        "a create must be a PUT, or a POST that writes",
+    ))
 }

@@ -1,43 +1,254 @@
-//! The phase in which an update's target is read before the update is sent again.
+//! The phases in which a write's target is read before an attempt.
 //!
-//! If the target was deleted meanwhile, the update would create it anew.
+//! That a write is idempotent says nothing of a repeat that lands after someone else's write. So
+//! the read must show that the repeat is needed, and that it would undo nothing.
 
-use http::StatusCode;
+use http::header::CONTENT_LENGTH;
+use http::{Method, StatusCode};
 
-use crate::call::state::{Delay, Invocation, Phase, TargetCheck, Transition};
-use crate::http::{Link, Response};
-use crate::model::Reason;
+use super::create;
+use crate::call::decide::evidence::{self, Read};
+use crate::call::event::EarlierWrite;
+use crate::call::state::{Inspect, Invocation, Seen, TargetCheck, Transition};
+use crate::clouds::Idempotence;
+use crate::http::Response;
+use crate::model::{Caveat, Class, Outcome, Reason, times};
 use crate::protocols::Resend;
+use crate::readiness::compare::Shown;
+use crate::readiness::{Readiness, written};
+use crate::resources::{children, version_read, version_sent};
 
-pub(super) fn on_response(call: &mut Invocation<'_>, read: &Response) -> Transition {
-    let status = read.status();
-    if !status.is_success() && call.is_transient(read) {
+pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
+    let found = evidence::classify(call, &read);
+    if call.must_be_new() && call.retries.state().target_check == TargetCheck::None {
+        return create::before_attempt(call, found, read);
+    }
+    match found {
+        Read::Transient | Read::Failed => on_failed_read(call, found),
+        // This URL has no GET, so it names nothing that a repeat could bring back.
+        Read::Unavailable
+            if read.status() == StatusCode::METHOD_NOT_ALLOWED && !call.retries.is_in_doubt() =>
+        {
+            call.retries.record_unreadable();
+            call.send_now()
+        }
+        Read::Unavailable => {
+            call.retries.record_unreadable();
+            without_read(call)
+        }
+        Read::Absent if call.cx.deletes() => call.send_now(),
+        Read::Absent => on_absent(call),
+        Read::Present if call.cx.deletes() => before_delete(call, &read),
+        Read::Present => before_update(call, read),
+    }
+}
+
+/// Reads again after a transient failure. Only a write that can do without the read gives it up.
+pub(super) fn on_failed_read(call: &mut Invocation<'_>, found: Read) -> Transition {
+    let is_needed = call.is_create() || call.retries.state().target_check != TargetCheck::None;
+    if found == Read::Transient && is_needed {
         return Transition::Stay(call.timer.retry_read());
     }
-    let is_readable = match status {
-        StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => true,
-        _ => status.is_success() && read.damage().is_none(),
-    };
-    if !is_readable && let Some(delay) = call.timer.within_grace(Reason::ReadFailed) {
-        return Transition::Stay(delay);
+    match call.timer.within_grace(Reason::ReadFailed) {
+        Some(delay) => Transition::Stay(delay),
+        None => without_read(call),
     }
+}
+
+pub(super) fn without_read(call: &mut Invocation<'_>) -> Transition {
     call.history.clear_read_error();
-    call.timer.end_grace();
-    if !is_readable {
-        let why = "the operation failed and its target cannot be read, so it is not sent again";
-        return Transition::fail(why);
+    match call.idempotence {
+        _ if call.retries.state().target_check != TargetCheck::None => Transition::fail(
+            "the operation failed and its target cannot be read, so it is not sent again",
+        ),
+        Idempotence::SetsValues | Idempotence::Guessed if call.retries.is_in_doubt() => {
+            Transition::unknown("the write may have taken effect, and its target cannot be read")
+        }
+        _ if call.is_create() && call.must_be_new() && call.cx.call.method == Method::PUT => {
+            Transition::fail("the resource cannot be read to see whether it exists")
+        }
+        Idempotence::Safe => {
+            call.history.add_caveat(Caveat::Unguarded);
+            call.send_now()
+        }
+        _ => call.send_now(),
     }
-    let is_deleted = if status == StatusCode::NOT_FOUND {
-        call.retries.state().target_check == TargetCheck::Exists
-    } else {
-        call.retries.require_target(Resend::IfTargetExists);
-        let (_, state) = call.conventions.readiness(&call.cx, &Link::SAME_PATH, read);
-        state.is_deleting() || call.cx.retained(read).is_some()
+}
+
+fn on_absent(call: &mut Invocation<'_>) -> Transition {
+    let state = call.retries.state();
+    let was_there = state.seen == Seen::Present || state.target_check == TargetCheck::Exists;
+    let was_there_before_doubt = match call.timer.hints().earlier {
+        _ if !call.retries.is_in_doubt() || state.seen == Seen::Absent => false,
+        Some(EarlierWrite::Written { age, .. }) if age >= times::READ_LAG => true,
+        _ => version_sent(&call.cx.call).is_some(),
     };
-    if is_deleted {
-        let why = "the operation failed and its target is deleted, so it is not sent again";
-        return Transition::fail(why);
+    if call.retries.is_in_doubt() && call.idempotence == Idempotence::SetsValues {
+        Transition::unknown("the write may have taken effect, and its target is not to be found")
+    } else if (was_there || was_there_before_doubt) && !follows_own_delete(call) {
+        stop(
+            call,
+            Class::Deleting,
+            "its target has been deleted, so the write is not sent again",
+        )
+    } else {
+        call.retries.record_seen(Seen::Absent);
+        call.send_now()
     }
-    call.timer.clear_retry_after();
-    Transition::Enter(Phase::Send, Delay::none(Reason::Retrying))
+}
+
+/// The delete may have worked, and someone may have made a new resource of that name since.
+fn before_delete(call: &mut Invocation<'_>, read: &Response) -> Transition {
+    let Some((created, sent)) = evidence::created_at(call, read).zip(evidence::sent_at(call, read))
+    else {
+        return call.send_now();
+    };
+    let is_ours = matches!(call.timer.hints().earlier, Some(EarlierWrite::Written { created: Some(it), .. }) if it == created);
+    if is_ours || created <= sent.likely {
+        call.send_now()
+    } else if created > sent.latest && !call.returns_operation() {
+        Transition::succeed(Response::empty(StatusCode::NO_CONTENT), Outcome::Succeeded)
+    } else {
+        Transition::unknown(
+            "the delete may have worked, and the resource that is there now may be a new one",
+        )
+    }
+}
+
+fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
+    if let Some(stop) = would_undo(call, &read) {
+        return stop;
+    }
+    if !call.retries.is_in_doubt() {
+        return call.send_now();
+    }
+    let ((readiness, status), shown) = (evidence::readiness(call, &read), shows_write(call, &read));
+    let (is_patch, is_changed) = (
+        call.idempotence == Idempotence::SetsValues,
+        is_written_since(call, &read),
+    );
+    match shown {
+        _ if readiness == Readiness::Running
+            && (is_patch || (is_changed && shown == Shown::Differs)) =>
+        {
+            evidence::wait_for_work(call, status)
+        }
+        // A failed state may be from before the write, whose repeat will tell.
+        Shown::All if is_patch && readiness != Readiness::Failed && !call.returns_operation() => {
+            evidence::adopt(call, read)
+        }
+        Shown::Differs if is_changed => stop(
+            call,
+            Class::Stale,
+            "someone else has written the resource since, so the write is not sent again",
+        ),
+        _ => {
+            let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
+            call.guard = guard.flatten().filter(|it| !it.is_in_body());
+            call.send_now()
+        }
+    }
+}
+
+/// Ends a write that would bring back its resource, or undo a change to one of its children.
+fn would_undo(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> {
+    if evidence::readiness(call, read).1.is_deleting() || call.cx.retained(read).is_some() {
+        // A write that meets a soft-deleted resource may be the one that restores it.
+        let is_restoring = call.cx.retained(read).is_some()
+            && call.retries.state().target_check == TargetCheck::None
+            && call.retries.state().seen != Seen::Present;
+        let why = "its target is being deleted, so the write is not sent again";
+        return (!follows_own_delete(call) && !is_restoring)
+            .then(|| stop(call, Class::Deleting, why));
+    }
+    call.retries.record_seen(Seen::Present);
+    if call.retries.state().target_check != TargetCheck::None {
+        call.retries.require_target(Resend::IfTargetExists);
+    }
+    if call.cx.call.method != Method::PUT {
+        return None;
+    }
+    let written = serde_json::from_slice(call.cx.call.bytes()).unwrap_or_default();
+    let changed = children::changed_by(&written, &read.whole_json().unwrap_or_default());
+    // What the PUT would have changed at the first read is what the caller meant it to change.
+    let meant = call
+        .retries
+        .changed_children(|| changed.iter().map(|it| it.digest()).collect());
+    let undone = changed
+        .iter()
+        .find(|it| it.is_contested || !meant.contains(&it.digest()))?;
+    let message = format!("another operation has changed {}", undone.path);
+    call.history
+        .overrule_refusal(Class::Stale, Some(&message), &call.cx.call);
+    Some(Transition::fail(
+        "the write would undo a change to a child, so it is not sent again",
+    ))
+}
+
+/// A write that this client began after its own delete is meant to make the resource anew.
+fn follows_own_delete(call: &Invocation<'_>) -> bool {
+    matches!(
+        call.timer.hints().earlier,
+        Some(EarlierWrite::Deleted { .. })
+    ) && call.retries.state().seen != Seen::Present
+}
+
+fn shows_write(call: &Invocation<'_>, read: &Response) -> Shown {
+    // A stored file's content is not read, but one of another length is not ours.
+    let length = read
+        .header(CONTENT_LENGTH)
+        .and_then(|it| it.parse::<usize>().ok());
+    match read.whole_json() {
+        Some(resource) => written::shows_edit(&call.cx.call, &resource),
+        None if call.cx.is_download()
+            && length.is_some_and(|it| it != call.cx.call.bytes().len()) =>
+        {
+            Shown::Differs
+        }
+        None => Shown::CannotTell,
+    }
+}
+
+/// Whether anyone, which may be us, has written the resource since the attempt that is in doubt.
+fn is_written_since(call: &Invocation<'_>, read: &Response) -> bool {
+    let in_doubt_for = call.timer.now() - call.retries.state().in_doubt_since.unwrap_or_default();
+    if matches!(call.timer.hints().earlier, Some(EarlierWrite::Written { age, .. }) if age < in_doubt_for)
+    {
+        return false;
+    }
+    let versions = version_sent(&call.cx.call).zip(version_read(read));
+    let times = evidence::modified_at(call, read).zip(evidence::sent_at(call, read));
+    versions.is_some_and(|(sent, read)| sent != read)
+        || times.is_some_and(|(modified, sent)| modified > sent.latest)
+}
+
+fn stop(call: &mut Invocation<'_>, class: Class, why: &'static str) -> Transition {
+    call.history.overrule_refusal(class, None, &call.cx.call);
+    Transition::fail(why)
+}
+
+impl Inspect {
+    /// This read is made once, at once. If it fails, the next refusal brings another.
+    pub(super) fn on_response(
+        &mut self,
+        call: &mut Invocation<'_>,
+        read: Option<&Response>,
+    ) -> Transition {
+        let asked_for = call.timer.state().not_before - call.timer.now();
+        match read.map(|it| (evidence::classify(call, it), it)) {
+            Some((Read::Present, read)) => {
+                if let Some(stop) = would_undo(call, read) {
+                    return stop;
+                }
+            }
+            Some((Read::Absent, _)) => call.retries.record_seen(Seen::Absent),
+            Some((Read::Unavailable, _)) => {
+                call.retries.record_unreadable();
+                call.history.add_caveat(Caveat::Unguarded);
+            }
+            Some((Read::Transient | Read::Failed, _)) | None => call.history.clear_read_error(),
+        }
+        call.timer.record_retry_delay(Some(asked_for));
+        call.back_off(self.delay, self.blocker.take())
+    }
 }

@@ -121,6 +121,8 @@ impl Confirm {
     pub(super) fn on_refused(&self, call: &mut Invocation<'_>, status: StatusCode) -> Transition {
         match status {
             StatusCode::FORBIDDEN if call.cx.deletes() => self.give_up(call),
+            // A caller may be allowed to make what it may not read.
+            StatusCode::FORBIDDEN if call.cx.options.skips_existence_check => self.give_up(call),
             // The grant that lets us read the resource may be as new as the resource.
             StatusCode::FORBIDDEN if !call.verifies_unasked() && !is_lag_over(call) => {
                 Transition::Stay(call.timer.retry_read())
@@ -153,7 +155,12 @@ impl Confirm {
         let history = call.history.state();
         let was_in_progress =
             history.status.word.as_deref().map(words::shape) == Some(words::Shape::InProgress);
-        if !call.cx.deletes() && (!call.verifies_unasked() || was_in_progress) {
+        let is_denied = history
+            .read_error
+            .as_ref()
+            .is_some_and(|it| it.status() == Some(StatusCode::FORBIDDEN));
+        let is_enough = call.verifies_unasked() || (call.is_create() && is_denied);
+        if !call.cx.deletes() && (!is_enough || was_in_progress) {
             return Transition::unknown("the write succeeded, but the resource cannot be read");
         }
         // This 404 followed an attempt that is in doubt, so it may stand for "retained".

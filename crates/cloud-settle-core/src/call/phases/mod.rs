@@ -2,13 +2,16 @@
 
 mod check;
 mod confirm;
+pub(super) mod create;
 mod fetch;
 mod poll;
 pub(super) mod search;
 pub(super) mod send;
+mod vanished;
 mod watch;
 
-use crate::call::state::{Invocation, Phase, Transition};
+use crate::call::decide::evidence::Read;
+use crate::call::state::{Effect, Invocation, Phase, Transition};
 use crate::http::{ProtocolError, Response, TransportError};
 
 impl Phase {
@@ -19,7 +22,10 @@ impl Phase {
     ) -> Transition {
         match self {
             Self::Send => send::on_response(call, response),
-            Self::CheckTarget => check::on_response(call, &response),
+            Self::CheckTarget => check::on_response(call, response),
+            Self::Inspect(inspect) => inspect.on_response(call, Some(&response)),
+            Self::Leftover(leftover) => leftover.on_response(call, response),
+            Self::Vanished(poll) => vanished::on_response(poll, call, response),
             Self::Watch(watch) => watch.on_response(call, &response),
             Self::Poll(poll) => poll.on_response(call, response),
             Self::Fetch(fetch) => fetch.on_response(call, response),
@@ -34,7 +40,18 @@ impl Phase {
         error: TransportError,
     ) -> Transition {
         match (self, error) {
-            (Self::Send, _) => send::on_transport_error(call, error),
+            (Self::Send, _) => send::on_transport_error(call, error, true),
+            (Self::CheckTarget, _) if call.is_create() && call.effect() == Effect::No => {
+                send::on_transport_error(call, error, false)
+            }
+            (Self::CheckTarget, TransportError::Redirected) => check::without_read(call),
+            (Self::Inspect(inspect), _) => inspect.on_response(call, None),
+            (Self::Leftover(_), TransportError::Redirected | TransportError::Permanent) => {
+                create::give_up(call)
+            }
+            (Self::Vanished(_), TransportError::Redirected | TransportError::Permanent) => {
+                Transition::unknown(vanished::UNREADABLE)
+            }
             (Self::Watch(watch), _) => watch.give_up(call),
             (Self::Fetch(fetch), TransportError::Redirected | TransportError::Permanent) => {
                 fetch.give_up(call)
@@ -55,7 +72,9 @@ impl Phase {
                     Self::Fetch(fetch) => fetch.retry(call),
                     Self::Confirm(confirm) => confirm.retry(call),
                     Self::Search(_) => search::retry(call),
-                    _ => Transition::Stay(call.timer.retry_read()),
+                    Self::Leftover(leftover) => leftover.on_failed_read(call, Read::Transient),
+                    Self::Vanished(poll) => vanished::poll_again(poll, call),
+                    _ => check::on_failed_read(call, Read::Transient),
                 }
             }
         }

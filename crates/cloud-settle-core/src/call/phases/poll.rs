@@ -6,7 +6,7 @@ use http::StatusCode;
 
 use crate::call::decide::{self, goal};
 use crate::call::event::Event;
-use crate::call::state::{Delay, Invocation, Poll, Transition};
+use crate::call::state::{Delay, Invocation, Phase, Poll, Transition};
 use crate::http::Response;
 use crate::model::{Reason, Status, times};
 use crate::protocols::{End, FinalResult, Reading};
@@ -98,8 +98,20 @@ impl Poll {
         call.timer.end_grace();
         if self.operation.step_down() {
             Transition::Stay(Delay::none(Reason::ReadFailed))
+        } else if self.may_read_target(call) {
+            call.timer.clear_retry_after();
+            Transition::Enter(
+                Phase::Vanished(Box::new(self.clone())),
+                Delay::none(Reason::ReadFailed),
+            )
         } else {
-            Transition::unknown("the call was accepted, but its operation cannot be read")
+            Transition::unknown(super::vanished::UNREADABLE)
         }
+    }
+
+    /// Whether the call has a target that has not been polled already.
+    fn may_read_target(&self, call: &Invocation<'_>) -> bool {
+        let mut sources = self.operation.sources().iter();
+        !sources.any(|it| it.link.has_path_of(&call.cx.call)) && call.target().is_some()
     }
 }

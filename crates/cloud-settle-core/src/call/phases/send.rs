@@ -6,7 +6,8 @@ use http::header::LOCATION;
 use crate::call::decide::{self, goal, refusal};
 use crate::call::event::Event;
 use crate::call::state::{Ending, Invocation, Phase, Poll, Transition};
-use crate::http::{Buffering, CloudError, Content, ProtocolError, Response, TransportError};
+use crate::clouds::Idempotence;
+use crate::http::{Buffering, CloudError, Content, Link, ProtocolError, Response, TransportError};
 use crate::model::{Caveat, ErrorKind, Goal, Mode, Outcome};
 use crate::protocols::{Access, End, FinalResult, Start};
 
@@ -24,7 +25,7 @@ pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
 pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     let (status, is_write) = (response.status(), call.cx.is_write());
     if !is_write && !call.cx.is_download() && response.is_truncated_json() {
-        on_transport_error(call, TransportError::Lost)
+        on_transport_error(call, TransportError::Lost, true)
     } else if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
         on_accepted(call, response)
     } else if is_write && status.is_redirection() && response.header(LOCATION).is_some() {
@@ -36,7 +37,7 @@ pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) ->
     } else {
         call.timer.record_retry_after(&response);
         let error = call.cx.parse_error(&response);
-        refusal::on_refusal(call, &error, None, Some(response))
+        refusal::on_refusal(call, &error, (None, Some(response)), true)
     }
 }
 
@@ -46,25 +47,40 @@ pub(in crate::call) fn on_redirected(
     response: Box<Response>,
 ) -> Transition {
     if call.cx.is_write() || call.awaits_state() {
-        return on_transport_error(call, TransportError::Redirected);
+        return on_transport_error(call, TransportError::Redirected, true);
     }
     let why = ProtocolError::Redirect.explain();
     Transition::End(Ending::Refusal(response, ErrorKind::Protocol, why))
 }
 
-pub(super) fn on_transport_error(call: &mut Invocation<'_>, error: TransportError) -> Transition {
-    let is_first_request = (call.retries.state().attempts, call.history.state().polls) == (1, 0);
+/// The call got no response. So did the read before a create, if `is_attempt` is false.
+pub(super) fn on_transport_error(
+    call: &mut Invocation<'_>,
+    error: TransportError,
+    is_attempt: bool,
+) -> Transition {
+    let is_first_request = call
+        .retries
+        .state()
+        .attempts
+        .saturating_add(call.history.state().polls)
+        == 1;
     match error {
         TransportError::Unsendable if is_first_request => {
             let why = "the client cannot send this request: check the URL, and that it has TLS";
             Transition::End(Ending::Error(ErrorKind::Usage, why))
         }
-        TransportError::Redirected if call.cx.is_write() => {
-            call.history.add_caveat(Caveat::AnswerLost);
+        TransportError::Redirected if is_attempt && call.cx.is_write() => {
+            call.record_doubt(call.sent_at);
             Transition::unknown("a redirect was followed, so the response is not the write's")
         }
         TransportError::Redirected => ProtocolError::Redirect.into(),
-        _ => refusal::on_refusal(call, &CloudError::default(), Some(error), None),
+        _ => refusal::on_refusal(
+            call,
+            &CloudError::default(),
+            (Some(error), None),
+            is_attempt,
+        ),
     }
 }
 
@@ -79,7 +95,7 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
     match call.conventions.start(&call.cx, &response) {
         // Its headers name no operation, so only the body could have told.
         Start::Ended(End::Done(_) | End::Broken(ProtocolError::BrokenBody)) if is_cut_off => {
-            on_transport_error(call, TransportError::Lost)
+            on_transport_error(call, TransportError::Lost, true)
         }
         Start::Ended(End::Done(FinalResult::Response)) if !is_write => {
             goal::on_own_read(call, response)
@@ -104,6 +120,19 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
             call.set_status(status);
             call.event = Some(Event::Accepted);
             call.record_write_response(&response);
+            if call.is_create() {
+                let named = call
+                    .cx
+                    .call
+                    .is_action()
+                    .then(|| call.conventions.resource_of_post(&call.cx, &response));
+                let is_operation =
+                    |it: &Link| operation.sources().iter().any(|source| source.link == *it);
+                let named = named.flatten().filter(|it| !is_operation(it));
+                let is_certain = call.idempotence != Idempotence::Guessed;
+                call.history
+                    .set_resource(named.or_else(|| call.target().filter(|_| is_certain)));
+            }
             if operation.is_nested {
                 call.history.keep_write_response(&response);
             }

@@ -2,7 +2,7 @@
 //!
 //! This only saves writes that would be refused, so its failure is not the call's.
 
-use crate::call::state::{Delay, Invocation, Transition, Watch};
+use crate::call::state::{Delay, Invocation, Phase, Transition, Watch};
 use crate::http::Response;
 use crate::model::{Reason, times};
 use crate::protocols::Reading;
@@ -32,6 +32,6 @@ impl Watch {
     pub(super) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
         call.timer.clear_retry_after();
         let delay = Delay(self.resend_at - call.timer.now(), Reason::Retrying);
-        Transition::Enter(call.resend_phase(), delay)
+        Transition::Enter(Phase::Send, delay)
     }
 }

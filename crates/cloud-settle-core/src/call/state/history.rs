@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderName, StatusCode};
 
 use crate::classify::ErrorSummary;
-use crate::http::{Call, RequestIds, Response, copy_secrets};
+use crate::http::{Call, Link, Redactor, RequestIds, Response, copy_secrets};
 use crate::model::{Caveat, Class, Reason, Status};
 use crate::readiness::Echo;
 
@@ -22,6 +22,12 @@ pub(crate) struct HistoryState {
     pub(crate) read_error: Option<Box<ErrorSummary>>,
     /// The cloud's last error, while the requests since have got no response at all.
     pub(crate) last_cloud_error: Option<Box<ErrorSummary>>,
+    /// The error of the last attempt that may have had an effect.
+    pub(crate) earlier_error: Option<Box<ErrorSummary>>,
+    /// Where the resource of a create is, once that is known.
+    pub(crate) resource: Option<Link>,
+    /// The fingerprint of the call whose token is being followed without its body.
+    pub(crate) followed: Option<Box<str>>,
     pub(crate) caveats: Vec<Caveat>,
     /// What the write's own response showed.
     pub(crate) echo: Echo,
@@ -49,6 +55,8 @@ pub(crate) struct History {
     holds_operation: bool,
     /// The body of the write's own response, if it has something that no later response has.
     write_response: Option<Box<Bytes>>,
+    /// The read that showed what a create has found or left.
+    resource: Option<Box<Bytes>>,
     /// The URL of the last operation, once it is no longer polled.
     last_operation: Option<Box<str>>,
 }
@@ -63,6 +71,7 @@ impl History {
             held: None,
             holds_operation: false,
             write_response: None,
+            resource: None,
             last_operation: None,
         }
     }
@@ -133,6 +142,64 @@ impl History {
             Some(error) if error.class() == Class::Transport => {}
             error => self.state.last_cloud_error = error,
         }
+    }
+
+    pub(crate) fn refusal_class(&self) -> Option<Class> {
+        Some(self.state.refusal.as_ref()?.class)
+    }
+
+    /// Keeps the last refusal, in case a repeat meets what its attempt has done.
+    pub(crate) fn keep_as_earlier_error(&mut self) {
+        if self.refusal_class() != Some(Class::Transport) {
+            self.state.earlier_error = self.state.refusal.clone();
+        }
+    }
+
+    /// Joins that error with the last refusal. The one that comes first gives the class.
+    pub(crate) fn merge_earlier_error(&mut self, comes_first: bool) {
+        if let (Some(mut other), Some(error)) =
+            (self.state.earlier_error.take(), &mut self.state.refusal)
+        {
+            if comes_first {
+                mem::swap(error, &mut other);
+            }
+            error.add(*other);
+        }
+    }
+
+    /// Gives the call's error the class that a read has shown to be the true one.
+    pub(crate) fn overrule_refusal(
+        &mut self,
+        class: Class,
+        message: Option<&str>,
+        call: &Call<'_>,
+    ) {
+        let error =
+            (self.state.refusal).get_or_insert_with(|| Box::new(ErrorSummary::of_class(class)));
+        if error.class != class {
+            (error.class, error.rule) = (class, None);
+        }
+        if let Some(message) = message.map(|it| Redactor::new(call).clean(it, 512)) {
+            error.details.insert(0, message.clone());
+            (error.message, error.cause) = (Some(message), None);
+        }
+        self.clear_read_error();
+    }
+
+    pub(crate) fn restore_read_error(&mut self, error: Option<Box<ErrorSummary>>) {
+        self.state.read_error = error;
+    }
+
+    pub(crate) fn set_resource(&mut self, link: Option<Link>) {
+        self.state.resource = link;
+    }
+
+    pub(crate) fn keep_resource(&mut self, read: &Response) {
+        self.resource = Some(Box::new(read.bytes.clone()));
+    }
+
+    pub(crate) fn resource(&self) -> Option<Bytes> {
+        self.resource.as_deref().cloned()
     }
 
     pub(crate) fn clear_refusal(&mut self) {

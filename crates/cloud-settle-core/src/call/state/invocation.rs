@@ -1,20 +1,21 @@
 //! What every phase works with.
 
+use std::time::Duration;
+
 use http::{Method, StatusCode};
 use url::Position;
 
 use super::{
-    Delay, History, HistoryState, Phase, Retries, RetryState, TargetCheck, Timer, TimerState,
-    Transition,
+    Delay, History, HistoryState, Phase, Retries, RetryState, Timer, TimerState, Transition, Watch,
 };
 use crate::call::event::Event;
 use crate::classify::{Classification, ErrorSummary};
-use crate::clouds::{self, Conventions, Idempotence};
+use crate::clouds::{Conventions, Idempotence, writes::Precondition};
 use crate::http::{
     CloudError, Link, MAX_SHOWN_URL, Payload, Response, TransportError, has_secret, one_line,
 };
 use crate::model::{Class, Goal, Mode, Moment, Reason, Status};
-use crate::protocols::Context;
+use crate::protocols::{Context, Operation};
 use crate::readiness::Echo;
 use crate::readiness::retention::LookUp;
 
@@ -22,6 +23,11 @@ use crate::readiness::retention::LookUp;
 pub(crate) struct Invocation<'a> {
     pub(crate) cx: Context<'a>,
     pub(crate) conventions: &'static dyn Conventions,
+    pub(crate) idempotence: Idempotence,
+    /// The next attempt needs no further read of its target.
+    pub(crate) is_checked: bool,
+    /// What holds that attempt to the version which the read showed.
+    pub(crate) guard: Option<Precondition>,
     pub(crate) timer: Timer<'a>,
     pub(crate) retries: Retries,
     pub(crate) history: History,
@@ -47,6 +53,7 @@ impl<'a> Invocation<'a> {
         match &self.cx.options.until {
             _ if self.cx.settings.mode == Some(Mode::RetryOnly) => Some(&Goal::Done),
             Some(until) => Some(&until.0),
+            None if self.is_create() => Some(&Goal::Ready),
             None if !self.verifies_unasked() => None,
             None if self.cx.deletes() => Some(&Goal::Gone),
             None => Some(&Goal::Ready),
@@ -68,6 +75,7 @@ impl<'a> Invocation<'a> {
         };
         settings.verify_writes
             && options.until.is_none()
+            && !self.is_create()
             && self.cx.is_write()
             && !self.cx.is_download()
             && !is_upload()
@@ -98,10 +106,6 @@ impl<'a> Invocation<'a> {
         !matches!(self.goal(), None | Some(Goal::Done))
     }
 
-    pub(crate) fn idempotence(&self) -> Idempotence {
-        clouds::idempotence(&self.cx)
-    }
-
     pub(crate) fn checkpoint(&self, phase: &Phase) -> Checkpoint {
         Checkpoint {
             now: self.timer.now(),
@@ -114,7 +118,7 @@ impl<'a> Invocation<'a> {
 
     /// The URL of the call's operation, fit to print. A resource that is its own monitor has none.
     pub(crate) fn operation(&self, phase: &Phase) -> Option<Box<str>> {
-        let Phase::Poll(poll) = phase else {
+        let (Phase::Poll(poll) | Phase::Vanished(poll)) = phase else {
             return self.history.last_operation().map(Into::into);
         };
         let (link, own) = (&poll.operation.sources().first()?.link, &self.cx.call);
@@ -127,12 +131,25 @@ impl<'a> Invocation<'a> {
         ))
     }
 
-    /// The phase with which the next attempt begins.
-    pub(crate) fn resend_phase(&self) -> Phase {
-        match self.retries.state().target_check {
-            TargetCheck::None => Phase::Send,
-            TargetCheck::NotDeleted | TargetCheck::Exists => Phase::CheckTarget,
-        }
+    /// Goes on to the next attempt after `delay`, or else once `blocker` has ended.
+    pub(crate) fn back_off(&mut self, delay: Duration, blocker: Option<Operation>) -> Transition {
+        let Some(blocker) = blocker else {
+            return Transition::Enter(Phase::Send, Delay(delay, Reason::Retrying));
+        };
+        let resend_at = self.timer.now() + delay;
+        self.timer.start_polling();
+        let phase = Phase::Watch(Box::new(Watch { blocker, resend_at }));
+        Transition::Enter(phase, self.timer.next_poll(Reason::Blocked))
+    }
+
+    /// Goes on from a read of the target to the attempt that it allows.
+    pub(crate) fn send_now(&mut self) -> Transition {
+        self.is_checked = true;
+        self.timer.end_grace();
+        self.timer.clear_retry_after();
+        self.history.clear_read_error();
+        self.history.clear_status();
+        Transition::Enter(Phase::Send, Delay::none(Reason::Retrying))
     }
 
     /// Goes on to a read that follows the work's success. `polled` is the URL that reported it.

@@ -3,6 +3,7 @@
 mod history;
 mod invocation;
 mod phase;
+mod redelivery;
 mod retries;
 mod timer;
 mod transition;
@@ -11,8 +12,9 @@ pub use self::invocation::Checkpoint;
 pub(crate) use self::{
     history::{History, HistoryState},
     invocation::Invocation,
-    phase::{Confirm, Fetch, Phase, Poll, Returns, Watch},
-    retries::{Patience, Retries, RetryState, TargetCheck},
+    phase::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch},
+    redelivery::Redelivery,
+    retries::{Effect, Patience, Retries, RetryState, Seen, TargetCheck},
     timer::{Delay, Timer, TimerState},
     transition::{Ending, Transition, Unexplained},
 };

@@ -1,9 +1,10 @@
 //! The phases of a call, and what each has to remember.
 
+use std::time::Duration;
+
 use http::Method;
 
 use crate::call::event::Purpose;
-use crate::clouds;
 use crate::http::Link;
 use crate::model::{Moment, Retained};
 use crate::protocols::{Context, Operation};
@@ -14,18 +15,39 @@ pub(crate) enum Phase {
     /// The call itself.
     #[default]
     Send,
-    /// A read of an update's target, before the update is sent again.
+    /// A read of the target, which decides whether the call is sent.
     CheckTarget,
+    /// A read of the target while another operation keeps it busy.
+    Inspect(Box<Inspect>),
+    /// A read of what a create that has failed left behind.
+    Leftover(Box<Leftover>),
     /// A poll of the operation that blocks the call.
     Watch(Box<Watch>),
     /// A poll of the call's own operation.
     Poll(Box<Poll>),
+    /// A read of the target, because that operation can no longer be read.
+    Vanished(Box<Poll>),
     /// The read of the result.
     Fetch(Box<Fetch>),
     /// A read of the resource, to confirm a delete or to await a state.
     Confirm(Box<Confirm>),
     /// A read of this page of the cloud's records of deleted resources.
     Search(Box<Link>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Inspect {
+    /// The operation to watch afterwards, or else the back-off that follows.
+    pub(crate) blocker: Option<Operation>,
+    pub(crate) delay: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Leftover {
+    /// The back-off before another attempt, if there is to be one should nothing be left.
+    pub(crate) resend: Option<Duration>,
+    /// How many reads in a row have found nothing.
+    pub(crate) absent_reads: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -103,25 +125,37 @@ impl Phase {
     pub(crate) fn is_accepted(&self) -> bool {
         matches!(
             self,
-            Self::Poll(_) | Self::Fetch(_) | Self::Confirm(_) | Self::Search(_)
+            Self::Poll(_) | Self::Vanished(_) | Self::Fetch(_) | Self::Confirm(_) | Self::Search(_)
         )
     }
 
     pub(crate) fn purpose(&self) -> Purpose {
         match self {
             Self::Send => Purpose::Call,
-            Self::Poll(_) => Purpose::Poll,
+            Self::Poll(_) | Self::Vanished(_) => Purpose::Poll,
             Self::Watch(_) => Purpose::Watch,
             Self::CheckTarget => Purpose::Check,
+            Self::Inspect(_) | Self::Leftover(_) => Purpose::Inspect,
             Self::Fetch(_) | Self::Confirm(_) | Self::Search(_) => Purpose::Read,
         }
     }
 
-    /// The method and the URL of the next request, unless that is the call itself.
+    /// Whether the next request reads the call's target.
+    pub(crate) fn reads_target(&self) -> bool {
+        matches!(
+            self,
+            Self::CheckTarget | Self::Inspect(_) | Self::Leftover(_) | Self::Vanished(_)
+        )
+    }
+
+    /// The method and the URL of the next request, unless that is the call itself or reads its target.
     pub(crate) fn follow_up(&self, cx: &Context<'_>) -> Option<(Method, Link)> {
         Some(match self {
-            Self::Send => return None,
-            Self::CheckTarget => (Method::GET, clouds::conventions(cx.cloud).resource(cx)),
+            Self::Send
+            | Self::CheckTarget
+            | Self::Inspect(_)
+            | Self::Leftover(_)
+            | Self::Vanished(_) => return None,
             Self::Watch(watch) => watch.blocker.next_poll(&cx.call),
             Self::Poll(poll) => poll.operation.next_poll(&cx.call),
             Self::Fetch(fetch) => (Method::GET, fetch.result.clone()),

@@ -17,7 +17,36 @@ pub(crate) struct RetryState {
     pub(crate) in_doubt_since: Option<Moment>,
     /// The clock has gone back since then, so the age of that attempt is not known.
     pub(crate) is_doubt_undated: bool,
+    /// The idempotency key that we have added.
+    pub(crate) key: Option<Box<str>>,
+    pub(crate) is_create: bool,
+    pub(crate) has_failed_operation: bool,
+    /// Whether the attempts that have failed left a resource.
+    pub(crate) leftover: Effect,
     pub(crate) target_check: TargetCheck,
+    pub(crate) seen: Seen,
+    /// A read of the target was forbidden, or its URL has no GET.
+    pub(crate) is_unreadable: bool,
+    /// The inline children that a PUT would have added or dropped when its target was first read.
+    pub(crate) changed_children: Option<Box<[u32]>>,
+}
+
+/// Whether a write has taken effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effect {
+    #[default]
+    No,
+    Maybe,
+    Yes,
+}
+
+/// What the last read before an attempt showed of the target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Seen {
+    #[default]
+    Nothing,
+    Absent,
+    Present,
 }
 
 /// What a read of an update's target must show before the update is sent again.
@@ -100,6 +129,39 @@ impl Retries {
     /// Notes that the attempt which left at `sent_at` may have taken effect.
     pub(crate) fn record_doubt(&mut self, sent_at: Moment) {
         self.state.in_doubt_since.get_or_insert(sent_at);
+    }
+
+    pub(crate) fn clear_doubt(&mut self) {
+        (self.state.in_doubt_since, self.state.is_doubt_undated) = (None, false);
+    }
+
+    /// Adds a key from the system's randomness. A seeded one could drop another call's write.
+    pub(crate) fn add_key(&mut self) {
+        self.state.key = Some(uuid::Uuid::new_v4().to_string().into());
+    }
+
+    /// The key is dropped, since a repeat with it would only get the same operation.
+    pub(crate) fn record_failed_operation(&mut self, resend: Resend, left: Effect) {
+        (self.state.has_failed_operation, self.state.key) = (true, None);
+        self.state.leftover = left.max(self.state.leftover.min(Effect::Maybe));
+        self.require_target(resend);
+    }
+
+    pub(crate) fn record_leftover(&mut self, left: Effect) {
+        self.state.leftover = left;
+    }
+
+    pub(crate) fn record_seen(&mut self, seen: Seen) {
+        self.state.seen = seen;
+    }
+
+    pub(crate) fn record_unreadable(&mut self) {
+        self.state.is_unreadable = true;
+    }
+
+    /// The children that the first read showed a PUT to change. If this is that read, they are `now`.
+    pub(crate) fn changed_children(&mut self, now: impl FnOnce() -> Box<[u32]>) -> &[u32] {
+        self.state.changed_children.get_or_insert_with(now)
     }
 
     pub(crate) fn is_in_doubt(&self) -> bool {

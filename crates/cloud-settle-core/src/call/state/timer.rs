@@ -160,6 +160,11 @@ impl<'a> Timer<'a> {
         self.state.reason = reason;
     }
 
+    /// Makes the next request due now. The server's wait still holds for the one after it.
+    pub(crate) fn schedule_at_once(&mut self) {
+        self.state.due = self.now;
+    }
+
     /// Brings the next request forward to `latest` if it would come later. Says whether it did.
     pub(crate) fn bring_forward_to(&mut self, latest: Moment) -> bool {
         let is_late = self.now < latest && latest <= self.state.due;

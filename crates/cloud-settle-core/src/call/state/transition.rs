@@ -54,6 +54,17 @@ impl Transition {
         Self::End(Ending::Error(ErrorKind::Failed, why))
     }
 
+    pub(crate) fn work_failed(why: &'static str) -> Self {
+        Self::End(Ending::WorkFailed(ErrorKind::Failed, why))
+    }
+
+    pub(crate) fn leads_to_an_attempt(&self) -> bool {
+        match self {
+            Self::Enter(Phase::Leftover(leftover), _) => leftover.resend.is_some(),
+            other => matches!(other, Self::Enter(..)),
+        }
+    }
+
     pub(crate) fn unknown(why: &'static str) -> Self {
         Self::End(Ending::Error(ErrorKind::Unknown, why))
     }

@@ -22,9 +22,9 @@ pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
 use super::paging::Paging;
-use super::writes::{NewResource, WrittenFields, time_in};
+use super::writes::{NewResource, Precondition, WrittenFields, time_in};
 use super::{Conventions, Editing, Idempotence};
-use crate::http::{Buffering, Call, CloudError, Link, Response, json};
+use crate::http::{Buffering, Call, CloudError, Link, Place, Response, json};
 use crate::model::{Bucket, Marker, Scope, Settings, WriteScopes};
 use crate::protocols::azure::{
     DevOps, Graph, Location, Monitor, Resource, StorageCopy, TableBatch, is_graph, link,
@@ -100,10 +100,26 @@ impl Conventions for Azure {
         }
     }
 
+    fn get_takes_items(&self, call: &Call<'_>) -> bool {
+        hosts::is_storage(call)
+            && call.segments().next_back() == Some("messages")
+            && !call.host().contains(".blob.")
+            && !call
+                .parameter("peekonly")
+                .is_some_and(|it| it.eq_ignore_ascii_case("true"))
+    }
+
+    fn only_if_absent(&self) -> Option<Precondition> {
+        // A request to the data plane may be signed, headers and all.
+        let condition = (Place::Header(http::header::IF_NONE_MATCH), "*".into());
+        (*self == Self::ResourceManager).then(|| Precondition(vec![condition]))
+    }
+
     fn idempotence(&self, cx: &Context<'_>) -> Idempotence {
         let call = &cx.call;
         match Idempotence::of_method(call.method) {
             Idempotence::Safe if !adds_or_takes_one(call) => Idempotence::Safe,
+            _ if call.has_header("x-ms-blob-condition-appendpos") => Idempotence::Conditional,
             _ if is_repeatable(call) => Idempotence::Keyed(times::HEADER_KEY_LIFE),
             _ => Idempotence::Unsafe,
         }
@@ -217,6 +233,8 @@ fn adds_or_takes_one(call: &Call<'_>) -> bool {
     match *call.method {
         Method::PUT => {
             matches!(call.parameter("comp"), Some("appendblock" | "snapshot"))
+                || (call.headers.get("x-ms-sequence-number-action"))
+                    .is_some_and(|it| it == "increment")
                 || (is_versioned() && !hosts::is_storage(call))
         }
         Method::DELETE => path.ends_with("messages/head"),

@@ -76,6 +76,9 @@ impl Conventions for Gcp {
         if cx.call.method.is_idempotent() || url::switches_a_service(&cx.route()) {
             return Idempotence::Safe;
         }
+        if writes::is_conditional(cx) {
+            return Idempotence::Conditional;
+        }
         let key = writes::key(cx).filter(|it| it.is_own_valid);
         key.map_or(Idempotence::Unsafe, |it| Idempotence::Keyed(it.life))
     }

@@ -55,6 +55,23 @@ pub(super) fn key(cx: &Context<'_>) -> Option<IdempotencyKey> {
     })
 }
 
+/// Whether a POST or a PATCH changes the version that it is conditional on.
+///
+/// A PATCH of an object leaves its generation as it is, and a new object starts its metageneration
+/// afresh. So each of the two conditions counts only for the writes that change it.
+pub(super) fn is_conditional(cx: &Context<'_>) -> bool {
+    let call = &cx.call;
+    let has_etag = || {
+        call.json()
+            .is_some_and(|it| json::text(&it, "policy.etag").is_some())
+    };
+    match call.action() {
+        "setIamPolicy" => has_etag(),
+        "" | "lockRetentionPolicy" => call.parameter("ifMetagenerationMatch").is_some(),
+        _ => call.parameter("ifGenerationMatch").is_some(),
+    }
+}
+
 /// A UUID other than zero, which the APIs do not accept.
 fn is_uuid(id: &str) -> bool {
     let digits = || id.bytes().filter(|it| *it != b'-');

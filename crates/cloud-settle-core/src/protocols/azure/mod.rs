@@ -100,7 +100,9 @@ fn refused(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Read
 /// Whether the call is known to create its resource, given the status that `accepted` it.
 fn is_create(cx: &Context<'_>, accepted: u16) -> bool {
     let only_if_absent = cx.call.headers.get(http::header::IF_NONE_MATCH);
-    accepted == 201 || only_if_absent.is_some_and(|tag| tag == "*")
+    accepted == 201
+        || (cx.options.creates && !cx.options.skips_existence_check)
+        || only_if_absent.is_some_and(|tag| tag == "*")
 }
 
 fn failed(cx: &Context<'_>, accepted: u16, response: &Response, word: Option<&str>) -> End {

@@ -29,7 +29,8 @@ pub(super) struct Unsettled(Vec<Edit>);
 impl Unsettled {
     /// Remembers a write that failed, unless that proves that it left nothing behind.
     pub(super) fn record(&mut self, target: &Target<'_>, mut edit: Edit, failure: &Failure) {
-        edit.is_in_doubt = failure.may_have_taken_effect;
+        edit.is_in_doubt =
+            failure.may_have_taken_effect && failure.kind != crate::model::ErrorKind::Failed;
         let is_known = self.0.iter().any(|it| {
             (&it.after, &it.version, it.is_in_doubt)
                 == (&edit.after, &edit.version, edit.is_in_doubt)

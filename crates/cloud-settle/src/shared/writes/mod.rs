@@ -1,119 +1,211 @@
-//! The writes that a client has under way, and the order that the cloud's refusals put them in.
+//! A client's record of its writes, and the waits that follow from it.
 //!
-//! Nothing waits until the cloud has refused it. A refused write then waits in one of two ways:
-//! for the calls that write a resource which it names, or in the queue of its busy parent.
+//! The record orders the writes of one resource, explains refusals, and knows when a read lags.
+//! A write waits only once the cloud has refused it: for the calls that write a resource which it
+//! names, or in the queue of its busy parent. Creates and workflows also take turns.
 
+mod causes;
 mod leases;
 mod parents;
 mod queue;
-mod registry;
-mod suspects;
+mod record;
 mod turn;
+mod wait_list;
 mod write;
+mod writer;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use cloud_settle_core::times;
-use cloud_settle_core::{Action, Cause, Event, Machine, Mentions, Payload, Purpose, Reason, Scope};
-use tokio::sync::Notify;
+use cloud_settle_core::{
+    Cause, EarlierWrite, Machine, Moment, Payload, Resources, Scope, Target, times,
+};
 use tokio::time::Instant;
 
+pub(crate) use self::causes::Refused;
 use self::leases::{Fingerprint, Leases};
 use self::parents::Parents;
-use self::registry::{Entry, Registry, State};
+use self::record::{Entry, Record, State};
 use self::turn::CallId;
 pub(crate) use self::turn::{Next, Turn};
+use self::wait_list::WaitList;
 use self::write::{Activity, Write};
+pub(crate) use self::writer::Writer;
 use super::{Jitter, lock};
 
 #[derive(Default)]
-pub(super) struct Writes {
-    tables: Mutex<Tables>,
+pub(crate) struct Writes {
+    tables: Arc<Mutex<Tables>>,
     hasher: RandomState,
 }
 
 #[derive(Default)]
 struct Tables {
-    registry: Registry,
+    record: Record,
+    waiting: WaitList,
     parents: Parents,
     leases: Leases,
-    /// How many writes have been made.
-    count: u64,
 }
 
-/// One invocation of a write. Dropping it gives up all that the write holds.
-pub(crate) struct Writer<'a> {
-    tables: &'a Mutex<Tables>,
-    /// Nothing, once the invocation has ended.
-    write: Option<Box<Write>>,
-    /// Only a call that is made in steps has one.
-    fingerprint: Option<Fingerprint>,
+/// A place among the workflows on one resource, which run one at a time and in order. Dropping it
+/// gives the place up.
+pub(crate) struct Place {
+    tables: Arc<Mutex<Tables>>,
+    id: CallId,
 }
 
 impl Writes {
-    /// Registers a write, or finds it again if it `has_steps` and this is not the first.
+    /// Registers a write. One that `is_resumed` carries on where its last step left off.
     pub(super) fn begin(
         &self,
         machine: &Machine<'_>,
         parent: Option<Scope>,
-        has_steps: bool,
+        is_resumed: bool,
         jitter: Jitter,
         now: Instant,
     ) -> Writer<'_> {
         let call = machine.call();
         let fingerprint = match call.body {
-            Payload::Bytes(body) if has_steps => {
+            Payload::Bytes(body) if is_resumed || machine.options().no_wait => {
                 Some(self.hasher.hash_one((call.method, call.url, body)))
             }
             _ => None,
         };
-        let entry = machine.resources().target().map(|target| Entry {
-            target,
-            parent,
-            label: call.to_string().into(),
-            state: State::Pending,
-            operation: None,
-        });
-        let mut tables = lock(&self.tables);
+        let began = now.checked_sub(machine.now() - Moment::START);
+        let mut entry = Entry::new(machine.resources().target(), began);
+        (entry.parent, entry.label) = (parent, Some(call.to_string().into()));
+
+        let tables = &mut *lock(&self.tables);
         tables.expire_leases(now);
-        let write = match fingerprint.and_then(|it| tables.leases.take(it)) {
+        let mut leased = fingerprint.and_then(|it| tables.leases.take(it));
+        // The same call made afresh is newer than any write between the two.
+        if let Some(mut abandoned) = leased.take_if(|_| !is_resumed) {
+            tables.abandon(&mut abandoned, now);
+        }
+        let write = match leased {
             Some(write) => tables.set_absence(write, None, now),
-            None => tables.add(entry, parent, jitter),
+            None => {
+                parent.inspect(|it| tables.parents.enter(*it));
+                let takes_turns = machine.options().creates && machine.is_new_write();
+                Box::new(Write::new(
+                    tables.record.add(entry),
+                    parent,
+                    takes_turns,
+                    jitter,
+                ))
+            }
         };
-        Writer {
-            tables: &self.tables,
-            write: Some(write),
-            fingerprint,
+        Writer::new(&self.tables, write, fingerprint)
+    }
+
+    /// Lines up behind the other workflows on the resource of this name.
+    pub(crate) fn line_up(&self, resource: &str) -> Place {
+        let id = lock(&self.tables)
+            .record
+            .add(Entry::new(Target::turn(resource), None));
+        let tables = self.tables.clone();
+        Place { tables, id }
+    }
+
+    /// Whether a write of ours has replaced this version of what `write` writes. A read that shows
+    /// it is then lagging.
+    #[allow(dead_code)]
+    pub(crate) fn has_replaced(&self, write: &Resources<'_>, etag: &str) -> bool {
+        let identity = write.identity();
+        (lock(&self.tables).record).has_replaced(identity, Resources::version(etag))
+    }
+
+    /// What our calls have last done to the resource of a read.
+    pub(super) fn before_read(&self, read: &Resources<'_>, now: Instant) -> Option<EarlierWrite> {
+        let identity = read.identity();
+        (lock(&self.tables).record).earlier_write(identity, CallId::LAST, || read.parents(), now)
+    }
+
+    /// Takes note that a read has found its resource gone.
+    pub(super) fn on_gone(&self, read: &Resources<'_>) {
+        let identity = read.identity();
+        lock(&self.tables).record.forget(identity);
+    }
+
+    /// Whether a write of ours explains why a read was refused.
+    pub(super) fn explain_read(&self, refused: Refused<'_>) -> Cause {
+        match causes::find(&lock(&self.tables), CallId::LAST, refused) {
+            Some(found) if found.has_recent || !found.blockers.is_empty() => Cause::OwnCall,
+            _ => Cause::Unknown,
         }
     }
 }
 
-impl Tables {
-    fn add(&mut self, entry: Option<Entry>, parent: Option<Scope>, jitter: Jitter) -> Box<Write> {
-        self.count += 1;
-        let id = CallId(self.count);
-        if let Some(entry) = entry {
-            self.registry.add(id, entry);
-        }
-        if let Some(parent) = parent {
-            self.parents.enter(parent);
-        }
-        Box::new(Write::new(id, parent, jitter))
+impl Place {
+    pub(crate) fn is_first(&self) -> bool {
+        lock(&self.tables).record.turn_before(self.id).is_none()
     }
 
-    fn remove(&mut self, write: &mut Write, has_succeeded: bool, now: Instant) {
-        let activity = if has_succeeded {
-            Activity::Finishing
-        } else {
-            Activity::Idle
+    /// Returns once no earlier workflow on the resource is left.
+    pub(crate) async fn wait(&self) {
+        loop {
+            let signal = {
+                let Tables {
+                    record, waiting, ..
+                } = &mut *lock(&self.tables);
+                let Some(blocker) = record.turn_before(self.id) else {
+                    return;
+                };
+                waiting.wait_for(self.id, blocker);
+                waiting.signal(self.id)
+            };
+            signal.notified().await;
+        }
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let tables = &mut *lock(&self.tables);
+        tables.record.finish(self.id, None, Instant::now());
+        tables.waiting.finish(self.id);
+    }
+}
+
+impl Tables {
+    /// Ends a write. Without a `state`, it has had no effect.
+    fn finish(&mut self, write: &mut Write, state: Option<State>, now: Instant) {
+        let activity = match state {
+            Some(State::Succeeded(_)) => Activity::Finishing,
+            _ => Activity::Idle,
         };
         write.set_activity(self, activity, now);
         write.release(self, now);
-        self.registry.finish(write.id, has_succeeded, now);
+        self.record.finish(write.id, state, now);
+        self.waiting.finish(write.id);
         if let Some(parent) = write.parent {
             self.parents.exit(parent);
+        }
+    }
+
+    /// Ends a write that has not said how it went.
+    fn abandon(&mut self, write: &mut Write, now: Instant) {
+        let was_sent = self.record.get(write.id).is_some_and(|it| it.was_sent);
+        self.finish(write, was_sent.then_some(State::InDoubt), now);
+    }
+
+    /// Notes that a write has been sent, and wakes the older ones that are now not to be.
+    fn overtake(&mut self, id: CallId, is_accepted: bool) {
+        for older in self.record.overtake(id, is_accepted) {
+            self.waiting.wake(older);
+        }
+    }
+
+    /// Notes that a write is refused, so that the calls which wait for it cease to count on it.
+    fn set_refused(&mut self, id: CallId) {
+        if self
+            .record
+            .get(id)
+            .is_some_and(|it| it.state != State::Refused)
+        {
+            self.record.set_state(id, State::Refused);
+            self.waiting.wake_dependents_of(id);
         }
     }
 
@@ -124,7 +216,9 @@ impl Tables {
         now: Instant,
     ) -> Box<Write> {
         if let Some(parent) = self.parents.get_mut(write.parent) {
-            parent.tell_queue(now, |queue| queue.set_absence(write.id, back_at, now));
+            parent.tell_queue(&self.waiting, now, |queue| {
+                queue.set_absence(write.id, back_at, now)
+            });
         }
         write
     }
@@ -137,130 +231,37 @@ impl Tables {
         let back_at = now + wait.min(times::LONGEST_LEASE);
         let write = self.set_absence(write, Some(back_at), now);
         if let Some(mut replaced) = self.leases.insert(key, write, back_at + times::LEASE) {
-            self.remove(&mut replaced, false, now);
+            self.abandon(&mut replaced, now);
         }
     }
 
     fn expire_leases(&mut self, now: Instant) {
         while let Some(mut write) = self.leases.take_expired(now) {
-            self.remove(&mut write, false, now);
+            self.abandon(&mut write, now);
         }
     }
 }
 
-impl Writer<'_> {
-    /// Whether other calls are waiting for this one.
-    pub(super) fn is_awaited(&self) -> bool {
-        self.write.as_ref().is_some_and(|write| {
-            let tables = lock(self.tables);
-            let parent = tables.parents.get(write.parent);
-            parent.is_some_and(|it| it.waiting_besides(write.id) > 0)
-                || tables.registry.dependents_of(write.id).next().is_some()
-        })
-    }
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
 
-    /// Learns from what the machine made of its last input.
-    pub(super) fn observe(
-        &mut self,
-        event: Option<Event>,
-        action: &Action,
-        next: Option<Next>,
-        now: Instant,
-    ) {
-        let Some(mut write) = self.write.take() else {
-            return;
-        };
-        let tables = &mut *lock(self.tables);
-        let activity = match action {
-            Action::Finish(Ok(it)) => return tables.remove(&mut write, it.refusal.is_none(), now),
-            Action::Finish(Err(failure)) => {
-                return match failure.pending.zip(self.fingerprint) {
-                    Some(((_, wait), key)) => tables.suspend(write, key, wait, now),
-                    None => tables.remove(&mut write, false, now),
-                };
-            }
-            Action::Ask(_) => Activity::Idle,
-            Action::Send(request) => activity(request.purpose, now),
-            Action::Wait(wait) => activity(wait.purpose, now),
-        };
-        write.set_activity(tables, activity, now);
-        match (event, next) {
-            (Some(Event::Busy), Some(next)) => write.on_busy(tables, &next, now),
-            (Some(Event::Refused), _) => {
-                write.release(tables, now);
-                tables.registry.set_state(write.id, State::Refused);
-            }
-            (Some(Event::Throttled { .. }), _) => write.release(tables, now),
-            _ => {}
+    use super::*;
+
+    #[test]
+    fn workflows_on_one_resource_go_in_order_even_if_one_gives_up_its_place() {
+        let writes = Writes::default();
+        let [first, second, third] = ["a"; 3].map(|it| writes.line_up(it));
+        assert!(first.is_first() && writes.line_up("b").is_first());
+        {
+            let mut wait = Box::pin(third.wait());
+            assert!((&mut wait).now_or_never().is_none());
+            drop(second);
+            assert!((&mut wait).now_or_never().is_none());
+            drop(first);
+            assert!(wait.now_or_never().is_some());
         }
-        self.write = Some(write);
-    }
-
-    /// Takes note that the write itself is about to leave.
-    pub(crate) fn on_send(&mut self, now: Instant) {
-        if let Some(write) = &mut self.write {
-            write.set_activity(&mut lock(self.tables), Activity::Sending, now);
-        }
-    }
-
-    /// Takes note of the operation that the write has started.
-    pub(crate) fn on_accepted(&self, operation: Scope) {
-        if let Some(write) = &self.write {
-            lock(self.tables)
-                .registry
-                .set_operation(write.id, operation);
-        }
-    }
-
-    /// Looks for calls that explain a refusal. It also gives the number of writes made so far.
-    pub(crate) fn find_cause(
-        &mut self,
-        mentions: &Mentions,
-        sent_at: Instant,
-        now: Instant,
-    ) -> (Cause, u64) {
-        let tables = &mut *lock(self.tables);
-        tables.expire_leases(now);
-        let cause = (self.write.as_mut()).map(|it| it.find_cause(tables, mentions, sent_at, now));
-        (cause.unwrap_or(Cause::Unknown), tables.count)
-    }
-
-    /// Whether other calls have a say in when the next request is made.
-    pub(crate) fn is_held(&self) -> bool {
-        self.write.as_ref().is_some_and(|it| it.is_held())
-    }
-
-    /// When the next request may be made. If that is later, this also says why, and names the call
-    /// that is waited for.
-    pub(crate) fn turn(&mut self, next: &Next, now: Instant) -> (Turn, Reason, Option<Arc<str>>) {
-        let Some(write) = &mut self.write else {
-            return (Turn::OnSchedule, Reason::Queued, None);
-        };
-        let tables = &mut *lock(self.tables);
-        tables.expire_leases(now);
-        let turn = write.turn(tables, next, now);
-        let (reason, awaited) = write.explain(tables);
-        (turn, reason, awaited)
-    }
-
-    /// Is notified when the answer of [`Self::turn`] may have changed.
-    pub(crate) fn signal(&mut self) -> Arc<Notify> {
-        (self.write.as_mut()).map_or_else(Arc::default, |it| it.signal().clone())
-    }
-}
-
-impl Drop for Writer<'_> {
-    fn drop(&mut self) {
-        if let Some(write) = &mut self.write {
-            lock(self.tables).remove(write, false, Instant::now());
-        }
-    }
-}
-
-fn activity(purpose: Purpose, now: Instant) -> Activity {
-    match purpose {
-        Purpose::Poll => Activity::Running(now),
-        Purpose::Read => Activity::Finishing,
-        Purpose::Call | Purpose::Watch | Purpose::Check => Activity::Idle,
+        drop(third);
+        assert!(writes.line_up("a").is_first());
     }
 }

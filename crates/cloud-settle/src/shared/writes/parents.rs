@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::queue::Queue;
 use super::turn::CallId;
+use super::wait_list::WaitList;
 
 /// A parent has an entry only while a write to it, or to something inside it, is unfinished.
 #[derive(Default)]
@@ -57,30 +58,47 @@ impl Parent {
     }
 
     /// Works on the queue, which exists only while it has members.
-    pub(super) fn with_queue<T>(&mut self, now: Instant, visit: impl FnOnce(&mut Queue) -> T) -> T {
+    pub(super) fn with_queue<T>(
+        &mut self,
+        waiting: &WaitList,
+        now: Instant,
+        visit: impl FnOnce(&mut Queue) -> T,
+    ) -> T {
         let queue = (self.queue).get_or_insert_with(|| Box::new(Queue::new(self.running, now)));
         let result = visit(queue);
+        queue.to_wake.drain(..).for_each(|id| waiting.wake(id));
         self.queue.take_if(|queue| queue.len() == 0);
         result
     }
 
     /// Tells the queue something, if there is one.
-    pub(super) fn tell_queue(&mut self, now: Instant, visit: impl FnOnce(&mut Queue)) {
+    pub(super) fn tell_queue(
+        &mut self,
+        waiting: &WaitList,
+        now: Instant,
+        visit: impl FnOnce(&mut Queue),
+    ) {
         if self.queue.is_some() {
-            self.with_queue(now, visit);
+            self.with_queue(waiting, now, visit);
         }
     }
 
-    pub(super) fn on_acceptance(&mut self, id: CallId, starts_operation: bool, now: Instant) {
+    pub(super) fn on_acceptance(
+        &mut self,
+        waiting: &WaitList,
+        id: CallId,
+        starts_operation: bool,
+        now: Instant,
+    ) {
         self.running += u32::from(starts_operation);
         (self.newest, self.last_change) = (Some(id), Some((id, now)));
         let running = self.running;
-        self.tell_queue(now, |queue| queue.on_acceptance(id, running, now));
+        self.tell_queue(waiting, now, |queue| queue.on_acceptance(id, running, now));
     }
 
-    pub(super) fn on_end(&mut self, took: Duration, now: Instant) {
+    pub(super) fn on_end(&mut self, waiting: &WaitList, took: Duration, now: Instant) {
         self.running -= 1;
         let running = self.running;
-        self.tell_queue(now, |queue| queue.on_end(running, took, now));
+        self.tell_queue(waiting, now, |queue| queue.on_end(running, took, now));
     }
 }

@@ -13,11 +13,11 @@ use tokio::time::{Instant, sleep};
 
 pub(super) use self::calls::Answer;
 use super::client::Client;
-use super::turn::Turn;
 use crate::clock::before;
 use crate::error::Error;
 use crate::options::PerCall;
 use crate::settle::Settle;
+use crate::shared::Place;
 
 /// Makes a workflow's calls, and waits between them for as long as its [`Rounds`] say.
 pub(super) struct Sequence<'a> {
@@ -65,12 +65,12 @@ impl<'a> Sequence<'a> {
     }
 
     /// Waits until this client's earlier work on the resource has ended.
-    pub(super) async fn take_turn(&mut self, resource: String) -> Result<Option<Turn>, Error> {
+    pub(super) async fn take_turn(&mut self, resource: String) -> Result<Option<Place>, Error> {
         let Some(shared) = &self.settle.0.shared else {
             return Ok(None);
         };
-        let mut turn = Turn::new(shared, resource);
-        if !turn.is_held() {
+        let turn = shared.writes.line_up(&resource);
+        if !turn.is_first() {
             self.notify(Reason::Queued, Duration::ZERO);
             let why = "the deadline came while earlier edits of the resource were being made";
             self.within_deadline(turn.wait(), why).await?;

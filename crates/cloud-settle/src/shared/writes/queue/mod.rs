@@ -4,23 +4,21 @@
 //! schedule. A head that keeps being refused gives way, and if the queue stalls all the same, the
 //! others try out of turn.
 
-mod roster;
+mod members;
 mod timing;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use cloud_settle_core::times;
-use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use self::roster::Roster;
+use self::members::Members;
 use super::turn::{CallId, Next};
 
 const SECOND: Duration = Duration::from_secs(1);
 
 pub(super) struct Queue {
-    roster: Roster,
+    members: Members,
     head: Option<Head>,
     /// How many operations of ours are running.
     running: u32,
@@ -34,6 +32,8 @@ pub(super) struct Queue {
     moved_at: Instant,
     /// How long the last operation took.
     took: Option<Duration>,
+    /// The members whose turn may have changed, until the wait list has woken them.
+    pub(super) to_wake: Vec<CallId>,
 }
 
 struct Head {
@@ -45,7 +45,7 @@ struct Head {
 impl Queue {
     pub(super) fn new(running: u32, now: Instant) -> Self {
         Self {
-            roster: Roster::default(),
+            members: Members::default(),
             head: None,
             running,
             limit: None,
@@ -53,25 +53,20 @@ impl Queue {
             backoff: (0, now),
             moved_at: now,
             took: None,
+            to_wake: Vec::new(),
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.roster.len()
+        self.members.len()
     }
 
     pub(super) fn contains(&self, id: CallId) -> bool {
-        self.roster.contains(id)
+        self.members.contains(id)
     }
 
     /// A call has been refused as busy. It joins the queue, keeps its place, or gives way.
-    pub(super) fn on_refusal(
-        &mut self,
-        id: CallId,
-        signal: &Arc<Notify>,
-        next: &Next,
-        now: Instant,
-    ) {
+    pub(super) fn on_refusal(&mut self, id: CallId, next: &Next, now: Instant) {
         self.limit = (self.running > 0).then_some(self.running);
         self.accepted = 0;
         let head = Head {
@@ -79,8 +74,8 @@ impl Queue {
             since: now,
             was_refused: true,
         };
-        let Some(member) = self.roster.get(id) else {
-            self.roster.add(id, signal.clone(), next, false, now);
+        let Some(member) = self.members.get(id) else {
+            self.members.add(id, next, false, now);
             self.head.get_or_insert(head);
             return;
         };
@@ -103,12 +98,12 @@ impl Queue {
     }
 
     /// A call that gave way comes back, behind the others.
-    pub(super) fn rejoin(&mut self, id: CallId, signal: &Arc<Notify>, next: &Next, now: Instant) {
-        self.roster.add(id, signal.clone(), next, true, now);
+    pub(super) fn rejoin(&mut self, id: CallId, next: &Next, now: Instant) {
+        self.members.add(id, next, true, now);
     }
 
     pub(super) fn leave(&mut self, id: CallId, now: Instant) {
-        if self.roster.remove(id) {
+        if self.members.remove(id) {
             self.head.take_if(|head| head.id == id);
             self.advance(now);
         }
@@ -123,7 +118,7 @@ impl Queue {
         if running > 0 && (self.head.as_ref()).is_some_and(|it| it.was_refused && it.id != id) {
             self.limit.get_or_insert(running);
         }
-        self.roster.remove(id);
+        self.members.remove(id);
         self.head.take_if(|head| head.id == id);
         self.advance(now);
     }
@@ -136,7 +131,7 @@ impl Queue {
 
     /// A no-wait call has left until `back_at`, or without that, is back.
     pub(super) fn set_absence(&mut self, id: CallId, back_at: Option<Instant>, now: Instant) {
-        self.roster.set_absence(id, back_at);
+        self.members.set_absence(id, back_at);
         if back_at.is_some() {
             self.advance(now);
         }
@@ -148,14 +143,17 @@ impl Queue {
         let is_near = |back_at| {
             now < back_at + times::QUEUE_GRACE && (is_full || back_at <= now + times::QUEUE_PAUSE)
         };
-        let head = self.head.as_ref().and_then(|head| self.roster.get(head.id));
+        let head = self
+            .head
+            .as_ref()
+            .and_then(|head| self.members.get(head.id));
         if head.is_none_or(|it| it.back_at.is_some_and(|at| !is_near(at))) {
-            self.head = self.roster.first(is_near).map(|id| Head {
+            self.head = self.members.first(is_near).map(|id| Head {
                 id,
                 since: now,
                 was_refused: false,
             });
-            self.head.iter().for_each(|head| self.roster.wake(head.id));
+            self.to_wake.extend(self.head.as_ref().map(|it| it.id));
         }
     }
 
@@ -163,8 +161,7 @@ impl Queue {
     fn advance(&mut self, now: Instant) {
         self.elect(now);
         let head = self.head.as_ref().map(|head| head.id);
-        for id in head.into_iter().chain(self.roster.first_present()) {
-            self.roster.wake(id);
-        }
+        self.to_wake
+            .extend(head.into_iter().chain(self.members.first_present()));
     }
 }

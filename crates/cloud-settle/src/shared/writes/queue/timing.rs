@@ -25,7 +25,7 @@ impl Queue {
     ) -> Turn {
         self.elect(now);
         let is_head = self.head.as_ref().is_some_and(|it| it.id == id);
-        let turn = match self.roster.get(id) {
+        let turn = match self.members.get(id) {
             Some(member) if member.has_turn => Turn::OnSchedule,
             _ if is_head && is_behind_ours && self.limit == Some(self.running) => {
                 Turn::Later(now + DAY)
@@ -54,7 +54,7 @@ impl Queue {
             Turn::Later(at) => self.check_for_stall(id, at, patience, next, jitter, now),
             turn => turn,
         };
-        if let Some(member) = self.roster.get(id) {
+        if let Some(member) = self.members.get(id) {
             member.has_turn |= turn == Turn::Now;
         }
         turn
@@ -95,7 +95,7 @@ impl Queue {
         now: Instant,
     ) -> Turn {
         let still_for = now - self.moved_at;
-        let Some(member) = self.roster.get(id) else {
+        let Some(member) = self.members.get(id) else {
             return Turn::OnSchedule;
         };
         let (check_at, interval) = match member.check {
@@ -130,13 +130,13 @@ impl Queue {
             // To be late is worse than to be early, now that the others wait for this call.
             return (left * 2 / 3).clamp(2 * SECOND, MINUTE);
         }
-        let rounds = self.roster.position(id).max(1) as u32 / self.limit.unwrap_or(1);
+        let rounds = self.members.position(id).max(1) as u32 / self.limit.unwrap_or(1);
         (left + each.saturating_mul(rounds).mul_f64(0.9)).min(times::LONGEST_ESTIMATE)
     }
 
     /// When the member that would take over from an absent head must look whether it has come.
     fn next_election(&mut self, id: CallId) -> Option<Instant> {
-        let back_at = self.roster.get(self.head.as_ref()?.id)?.back_at?;
-        (self.roster.first_present() == Some(id)).then_some(back_at + times::QUEUE_GRACE)
+        let back_at = self.members.get(self.head.as_ref()?.id)?.back_at?;
+        (self.members.first_present() == Some(id)).then_some(back_at + times::QUEUE_GRACE)
     }
 }

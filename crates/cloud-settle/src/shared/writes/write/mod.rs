@@ -6,11 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cloud_settle_core::{Reason, Scope};
-use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::Tables;
-use super::registry::State;
+use super::record::State;
 use super::turn::{CallId, Next, Turn};
 use crate::shared::Jitter;
 
@@ -24,9 +23,8 @@ pub(super) struct Write {
     jitter: Jitter,
     /// How many waits for another call have ended in an attempt to check on the cloud.
     checks: u8,
-    /// How many refusals have been excused on weak evidence.
-    excuses: u8,
-    signal: Option<Arc<Notify>>,
+    /// How many more attempts it has had on weak evidence of a cause.
+    extra_attempts: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +42,8 @@ pub(super) enum Activity {
 #[derive(Clone, Copy)]
 enum Hold {
     Nothing,
+    /// It is a create, and earlier creates of the same name come first.
+    Turn,
     /// Its parent is busy.
     Queue,
     /// Other calls must finish first.
@@ -54,26 +54,30 @@ enum Hold {
 }
 
 impl Write {
-    pub(super) fn new(id: CallId, parent: Option<Scope>, jitter: Jitter) -> Self {
+    pub(super) fn new(
+        id: CallId,
+        parent: Option<Scope>,
+        takes_turns: bool,
+        jitter: Jitter,
+    ) -> Self {
         Self {
             id,
             parent,
             activity: Activity::Idle,
-            hold: Hold::Nothing,
+            hold: if takes_turns {
+                Hold::Turn
+            } else {
+                Hold::Nothing
+            },
             is_behind_sibling: false,
             jitter,
             checks: 0,
-            excuses: 0,
-            signal: None,
+            extra_attempts: 0,
         }
     }
 
     pub(super) fn is_held(&self) -> bool {
         !matches!(self.hold, Hold::Nothing)
-    }
-
-    pub(super) fn signal(&mut self) -> &Arc<Notify> {
-        self.signal.get_or_insert_default()
     }
 
     pub(super) fn set_activity(&mut self, tables: &mut Tables, activity: Activity, now: Instant) {
@@ -91,29 +95,30 @@ impl Write {
             parent.sending += u32::from(activity == Sending);
             parent.sending -= u32::from(before == Sending);
             if let Running(since) = before {
-                parent.on_end(now - since, now);
+                parent.on_end(&tables.waiting, now - since, now);
             }
             if is_accepted {
-                parent.on_acceptance(id, activity != Finishing, now);
+                parent.on_acceptance(&tables.waiting, id, activity != Finishing, now);
             } else if activity == Finishing {
                 parent.last_change = Some((id, now));
             }
         }
         if is_accepted {
             self.release(tables, now);
-            tables.registry.set_state(id, State::Accepted);
+            tables.record.set_state(id, State::Accepted);
+            tables.overtake(id, true);
         } else if matches!(before, Running(_) | Finishing) && activity != Finishing {
-            tables.registry.set_state(id, State::Refused);
+            tables.set_refused(id);
         }
     }
 
     /// The parent has refused the write as busy.
     pub(super) fn on_busy(&mut self, tables: &mut Tables, next: &Next, now: Instant) {
-        tables.registry.set_state(self.id, State::Refused);
+        tables.set_refused(self.id);
         if let Some(parent) = tables.parents.get_mut(self.parent) {
             self.hold = Hold::Queue;
-            parent.with_queue(now, |queue| {
-                queue.on_refusal(self.id, self.signal(), next, now)
+            parent.with_queue(&tables.waiting, now, |queue| {
+                queue.on_refusal(self.id, next, now)
             });
         }
     }
@@ -121,8 +126,10 @@ impl Write {
     /// Ends whatever wait the write is in.
     pub(super) fn release(&mut self, tables: &mut Tables, now: Instant) {
         match (self.hold, tables.parents.get_mut(self.parent)) {
-            (Hold::Queue, Some(parent)) => parent.tell_queue(now, |it| it.leave(self.id, now)),
-            (Hold::Calls { .. }, _) => tables.registry.stop_waiting(self.id),
+            (Hold::Queue, Some(parent)) => {
+                parent.tell_queue(&tables.waiting, now, |it| it.leave(self.id, now))
+            }
+            (Hold::Turn | Hold::Calls { .. }, _) => tables.waiting.stop_waiting(self.id),
             _ => {}
         }
         self.hold = Hold::Nothing;
@@ -130,12 +137,14 @@ impl Write {
 
     /// When the write may make its next request.
     pub(super) fn turn(&mut self, tables: &mut Tables, next: &Next, now: Instant) -> Turn {
-        if next.latest.is_some_and(|latest| now >= latest) {
+        let is_overtaken = tables.record.get(self.id).is_some_and(|it| it.is_overtaken);
+        if is_overtaken || next.latest.is_some_and(|latest| now >= latest) {
             self.release(tables, now);
             return Turn::Now;
         }
         let turn = match self.hold {
             Hold::Nothing => Turn::OnSchedule,
+            Hold::Turn => self.turn_among_creates(tables, next, now),
             Hold::Queue => self.turn_in_queue(tables, next, now),
             Hold::Calls { since, check_after } => {
                 self.turn_after_calls(tables, since, check_after, next, now)
@@ -150,30 +159,30 @@ impl Write {
     /// Why the write is held, and the call that it waits for.
     pub(super) fn explain(&self, tables: &Tables) -> (Reason, Option<Arc<str>>) {
         let (reason, awaited) = match self.hold {
-            Hold::Calls { .. } => (
+            Hold::Turn | Hold::Calls { .. } => (
                 Reason::Dependency,
-                tables.registry.blockers_of(self.id).next(),
+                tables.waiting.blockers_of(self.id).next(),
             ),
             _ => {
                 let parent = tables.parents.get(self.parent).filter(|it| it.running > 0);
                 (Reason::Queued, parent.and_then(|it| it.newest))
             }
         };
-        let entry = awaited.and_then(|id| tables.registry.get(id));
-        (reason, entry.map(|it| it.label.clone()))
+        let entry = awaited.and_then(|id| tables.record.get(id));
+        (reason, entry.and_then(|it| it.label.clone()))
     }
 
     fn turn_in_queue(&mut self, tables: &mut Tables, next: &Next, now: Instant) -> Turn {
         let Some(parent) = tables.parents.get_mut(self.parent) else {
             return Turn::OnSchedule;
         };
-        parent.with_queue(now, |queue| {
+        parent.with_queue(&tables.waiting, now, |queue| {
             if !queue.contains(self.id) {
                 // It has given way, and sits out its own back-off first.
                 if now < next.due {
                     return Turn::OnSchedule;
                 }
-                queue.rejoin(self.id, self.signal(), next, now);
+                queue.rejoin(self.id, next, now);
             }
             queue.turn(self.id, next, self.is_behind_sibling, self.jitter, now)
         })

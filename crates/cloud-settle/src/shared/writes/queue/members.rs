@@ -1,11 +1,9 @@
 //! The calls in one queue, in the order in which they take turns.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use cloud_settle_core::times;
-use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::shared::writes::turn::{CallId, Next};
@@ -18,7 +16,7 @@ const MAX_PASSED_OVER: usize = 8;
 type Place = (Instant, CallId);
 
 #[derive(Default)]
-pub(super) struct Roster {
+pub(super) struct Members {
     members: BTreeMap<CallId, Member>,
     /// The calls that can be woken.
     present: BTreeSet<Place>,
@@ -28,7 +26,6 @@ pub(super) struct Roster {
 
 pub(super) struct Member {
     place: Place,
-    signal: Arc<Notify>,
     /// When it was told to come back, while it is between two steps.
     pub(super) back_at: Option<Instant>,
     /// It has been told to send, and has not been refused since.
@@ -37,7 +34,7 @@ pub(super) struct Member {
     pub(super) check: Option<(Instant, Duration)>,
 }
 
-impl Roster {
+impl Members {
     pub(super) fn len(&self) -> usize {
         self.members.len()
     }
@@ -51,14 +48,7 @@ impl Roster {
     }
 
     /// Adds a call, by its deadline or else behind all the others.
-    pub(super) fn add(
-        &mut self,
-        id: CallId,
-        signal: Arc<Notify>,
-        next: &Next,
-        is_last: bool,
-        now: Instant,
-    ) {
+    pub(super) fn add(&mut self, id: CallId, next: &Next, is_last: bool, now: Instant) {
         let mut rank =
             (now + times::QUEUE_HORIZON).min(next.latest.unwrap_or(now + times::QUEUE_HORIZON));
         if let Some((last, _)) = self
@@ -71,7 +61,6 @@ impl Roster {
         }
         let member = Member {
             place: (rank, id),
-            signal,
             back_at: None,
             has_turn: false,
             check: None,
@@ -127,11 +116,5 @@ impl Roster {
                 .chain(self.absent.range(..place));
             ahead.take(MAX_COUNTED).count()
         })
-    }
-
-    pub(super) fn wake(&self, id: CallId) {
-        if let Some(member) = self.members.get(&id) {
-            member.signal.notify_one();
-        }
     }
 }

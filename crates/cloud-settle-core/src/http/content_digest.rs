@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use http::{HeaderValue, Method};
 use sha2::{Digest as _, Sha256};
 
-use crate::http::{Call, without_credentials};
+use super::{Call, without_credentials};
 
 /// A header with one of these words in its name is about the caller or about one delivery.
 /// Preconditions are among them, since a controller reads a new etag after its own write.
@@ -22,7 +22,7 @@ const OF_A_DELIVERY_ELSEWHERE: &str =
 const IGNORED: &str = "content-length x-goog-api-key x-goog-date x-goog-user-project x-ms-date \
     x-ms-lease-id x-ms-version";
 
-pub(super) fn digest(call: &Call<'_>) -> String {
+pub(crate) fn content_digest(call: &Call<'_>) -> String {
     let headers = call.headers.iter();
     let mut lines: Vec<_> = headers
         .filter(|(name, value)| !value.is_sensitive() && is_content(name.as_str(), call.method))
