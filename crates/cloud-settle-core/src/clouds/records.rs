@@ -7,7 +7,7 @@ use url::Url;
 use crate::http::{Call, Link, ProtocolError, date, json, text::canonical_path};
 use crate::model::Retained;
 use crate::protocols::Context;
-use crate::readiness::retention::{Identity, Record};
+use crate::readiness::retention::{NamedBy, RecordPlace};
 
 /// Ends a search of a list whose links go round in a circle.
 pub(crate) const MAX_PAGES: u32 = 5_000;
@@ -33,7 +33,7 @@ pub(crate) struct Searched<'v> {
     pub(crate) next: Option<Result<Link, ProtocolError>>,
 }
 
-impl Record {
+impl RecordPlace {
     /// Where the search begins. There is none if the type has no record apart from the resource,
     /// or if the call does not say enough to find it.
     pub(crate) fn first_url(self, call: &Call<'_>) -> Option<Url> {
@@ -79,12 +79,12 @@ impl Record {
             (group, name) == (name_in(&own, "resourcegroups"), Some(last(&own)))
         };
         let is_own = |record: &&'v Value| match identity {
-            Identity::Field(field) => text(record, field).as_ref() == Some(&own),
-            Identity::Group => text(record, "id").is_some_and(|id| {
+            NamedBy::Field(field) => text(record, field).as_ref() == Some(&own),
+            NamedBy::Group => text(record, "id").is_some_and(|id| {
                 name_in(&id, "subscriptions") == name_in(&own, "subscriptions")
                     && is_named(name_in(&id, "resourcegroups"), Some(last(&id)))
             }),
-            Identity::Parts(group, name) => is_named(
+            NamedBy::Parts(group, name) => is_named(
                 text(record, group).as_deref(),
                 text(record, name).as_deref(),
             ),
@@ -113,7 +113,7 @@ impl Record {
             Self::Beside(collection) => {
                 format!("{}/{collection}/{name}", parent.rsplit_once('/')?.0)
             }
-            Self::Listed(collection, Identity::Group) => {
+            Self::Listed(collection, NamedBy::Group) => {
                 let group = name_in(own, "resourcegroups")?;
                 format!("{}/resourceGroups/{group}/{collection}/{name}", scope()?)
             }

@@ -162,7 +162,7 @@ fn compare_lists(written: &[Value], read: &[Value]) -> Found {
     if written.len() != read.len() {
         return Found::Different;
     }
-    let (mut read, mut worst) = (Items::new(read), Found::Same);
+    let (mut read, mut worst) = (ItemIndex::new(read), Found::Same);
     // An item that states more goes first, since one that states less might take its match.
     let mut written = Vec::from_iter(written.iter().enumerate());
     written.sort_by_cached_key(|(_, item)| Reverse(leaves(item).len()));
@@ -179,14 +179,14 @@ fn compare_lists(written: &[Value], read: &[Value]) -> Found {
 
 /// The items of a list that was read, indexed so that a written item's match is found without a
 /// scan of them all.
-pub(crate) struct Items<'v> {
+pub(crate) struct ItemIndex<'v> {
     items: Vec<&'v Value>,
     /// For each field and each of its values, the places of the items that have not been taken.
     places: HashMap<String, HashMap<String, BTreeSet<usize>>>,
     left: BTreeSet<usize>,
 }
 
-impl<'v> Items<'v> {
+impl<'v> ItemIndex<'v> {
     pub(crate) fn new(items: impl IntoIterator<Item = &'v Value>) -> Self {
         let items = Vec::from_iter(items);
         let mut places = HashMap::<_, HashMap<_, BTreeSet<_>>>::new();
@@ -328,7 +328,7 @@ mod tests {
     fn an_item_of_a_long_list_in_another_order_is_found_with_one_test() {
         let rule = |n, etag| json!({"protocol": "tcp", "port": n, "etag": etag});
         let read = Vec::from_iter((1..500).rev().map(|n| rule(n, 2)));
-        let (mut items, tests) = (Items::new(&read), std::cell::Cell::new(0));
+        let (mut items, tests) = (ItemIndex::new(&read), std::cell::Cell::new(0));
         for written in (1..500).map(|n| rule(n, 1)) {
             let test = |it| {
                 tests.set(tests.get() + 1);

@@ -9,19 +9,19 @@ use crate::http::ResourcePath;
 pub(crate) struct Retention {
     /// How their URLs end, in lower case.
     pub(crate) paths: &'static [&'static str],
-    pub(crate) record: Record,
+    pub(crate) record: RecordPlace,
     pub(crate) look_up: LookUp,
     /// How one is restored, or else why it cannot be.
     pub(crate) restore: Result<Restore, &'static str>,
     /// How one is purged, or else why it cannot be.
-    pub(crate) purge: Result<Action, &'static str>,
+    pub(crate) purge: Result<RecordRequest, &'static str>,
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for the reader"))]
     pub(crate) evidence: &'static str,
 }
 
 /// Where the cloud shows that it retains a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Record {
+pub(crate) enum RecordPlace {
     /// At the resource's own URL, with a marker.
     Marked,
     /// At the resource's own URL, to a read that has `softDeleted=true` and this parameter.
@@ -30,9 +30,9 @@ pub(crate) enum Record {
     Beside(&'static str),
     /// In this collection of the subscription, which has to be listed: the record's own URL holds a
     /// location, and the resource's does not.
-    Listed(&'static str, Identity),
+    Listed(&'static str, NamedBy),
     /// In this collection of a location, which the caller has to name.
-    InLocation(&'static str, Identity),
+    InLocation(&'static str, NamedBy),
     /// Nowhere.
     Hidden,
     /// Nowhere, and a live one cannot be read either.
@@ -50,7 +50,7 @@ pub(crate) enum LookUp {
 
 /// How a listed record names its resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Identity {
+pub(crate) enum NamedBy {
     /// By the resource's id, in this field.
     Field(&'static str),
     /// By the resource group and the name in its own id.
@@ -61,9 +61,9 @@ pub(crate) enum Identity {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Restore {
-    Action(Action),
+    Action(RecordRequest),
     /// An action whose body has the id of the resource group in this field.
-    ActionInGroup(Action, &'static str),
+    ActionInGroup(RecordRequest, &'static str),
     Put(Put),
 }
 
@@ -84,14 +84,14 @@ pub(crate) struct Put {
 
 /// A request to the record's URL with this added: an end of its path, or a query.
 #[derive(Clone, Debug)]
-pub(crate) struct Action(pub(crate) Method, pub(crate) &'static str);
+pub(crate) struct RecordRequest(pub(crate) Method, pub(crate) &'static str);
 
 impl Retention {
     /// A type that stays readable with a marker, and that no request restores or purges. Other rows
     /// say how they differ from this.
     pub(crate) const MARKED: Self = Self {
         paths: &[],
-        record: Record::Marked,
+        record: RecordPlace::Marked,
         look_up: LookUp::Never,
         restore: Err("this type cannot be restored: no request for that is known"),
         purge: Err("this type cannot be purged: it goes when its retention period ends"),

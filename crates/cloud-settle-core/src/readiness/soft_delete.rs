@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::TypeInfo;
-use super::retention::{Record, Retention};
+use super::retention::{RecordPlace, Retention};
 use crate::http::{Call, ResourcePath, Response, date, json, time_span};
 use crate::model::{Marker, MarkerPlace, Retained, Settings, Status};
 
@@ -66,7 +66,8 @@ impl Markers<'_> {
 
     /// Whether the table says that the type stays readable while it is retained.
     fn is_marked(&self) -> bool {
-        (self.retention)(&self.call, self.settings).is_some_and(|it| it.record == Record::Marked)
+        (self.retention)(&self.call, self.settings)
+            .is_some_and(|it| it.record == RecordPlace::Marked)
     }
 
     fn retained(&self, marker: &Marker, resource: &Value) -> Retained {

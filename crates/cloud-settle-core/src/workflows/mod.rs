@@ -15,7 +15,7 @@ pub use self::{
     remedies::Remedies,
     retention::{Deleted, Recovery, Search},
     rounds::Rounds,
-    target::{Document, State, Target},
-    update::{Plan, Update, keep_unknown},
+    target::{JsonResponse, WorkState, WorkflowTarget},
+    update::{Update, UpdatePlan, keep_unknown},
 };
 pub use crate::http::OwnedRequest as Request;

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::target::{protocol, refused, usage};
 use super::update::set_field;
-use super::{Request, Target};
+use super::{Request, WorkflowTarget};
 use crate::call::Failure;
 use crate::clouds::records::{self, MAX_PAGES};
 use crate::http::json;
 use crate::model::{Class, Cloud, Retained};
-use crate::readiness::retention::{Action, Put, Record, Restore, Retention};
+use crate::readiness::retention::{Put, RecordPlace, RecordRequest, Restore, Retention};
 
 /// The version of Resource Manager's own API in which a subscription is read.
 const SUBSCRIPTIONS: &str = "api-version=2022-12-01";
@@ -20,7 +20,7 @@ const SUBSCRIPTIONS: &str = "api-version=2022-12-01";
 /// How the caller's resource is found, restored and purged.
 #[derive(Debug)]
 pub struct Recovery<'a> {
-    target: Target<'a>,
+    target: WorkflowTarget<'a>,
     /// A type that is not in the table may still show a marker.
     row: Retention,
 }
@@ -28,8 +28,8 @@ pub struct Recovery<'a> {
 /// A search of the records of deleted resources, between its requests.
 #[derive(Debug)]
 pub struct Search<'a> {
-    target: Target<'a>,
-    record: Record,
+    target: WorkflowTarget<'a>,
+    record: RecordPlace,
     pages: u32,
     /// The next request, if there is one.
     pub next: Option<Request>,
@@ -60,7 +60,7 @@ impl Search<'_> {
 
     /// Reads the body of a response, and gives the resource's record if that is there.
     pub fn on_page(&mut self, body: &Value) -> Result<Option<Deleted>, Box<Failure>> {
-        let Target { cx, .. } = &self.target;
+        let WorkflowTarget { cx, .. } = &self.target;
         let searched = self.record.search(cx, body);
         if let Some(record) = searched.record {
             let (retained, record) = (records::retained(record), record.clone());
@@ -80,7 +80,7 @@ impl Search<'_> {
 
 impl<'a> Recovery<'a> {
     /// Finds the row for the target's type.
-    pub fn new(target: Target<'a>) -> Self {
+    pub fn new(target: WorkflowTarget<'a>) -> Self {
         let row = target.cx.retention().unwrap_or(Retention {
             restore: Err("this type cannot be restored: it is not known to be retained"),
             purge: Err("this type cannot be purged: it is not known to be retained"),
@@ -110,7 +110,7 @@ impl<'a> Recovery<'a> {
     /// Why no request can show whether a resource that reads as 404 is retained, if none can.
     pub fn why_hidden(&self) -> Option<&'static str> {
         match self.row.record {
-            Record::Hidden | Record::Unreadable => {
+            RecordPlace::Hidden | RecordPlace::Unreadable => {
                 Some("this API does not show whether a resource that cannot be read is retained")
             }
             _ => self.lack(),
@@ -120,10 +120,10 @@ impl<'a> Recovery<'a> {
     /// What the caller has yet to say before the record can be found.
     fn lack(&self) -> Option<&'static str> {
         let why = match self.row.record {
-            Record::Versioned(_) => {
+            RecordPlace::Versioned(_) => {
                 "a deleted one is found by its generation: add `?generation=` to the URL"
             }
-            Record::InLocation(..) => {
+            RecordPlace::InLocation(..) => {
                 "a deleted one is listed by its location: give `location` in a JSON body"
             }
             _ => return None,
@@ -135,10 +135,10 @@ impl<'a> Recovery<'a> {
     pub fn read(&self) -> Option<Request> {
         let mut read = self.target.request.as_get();
         // A restored resource has a new version.
-        if let Record::Versioned(version) = self.row.record {
+        if let RecordPlace::Versioned(version) = self.row.record {
             read.remove_parameter(version);
         }
-        (self.row.record != Record::Unreadable).then_some(read)
+        (self.row.record != RecordPlace::Unreadable).then_some(read)
     }
 
     /// Names the resource, as [`Update::key`](super::Update::key) does.
@@ -160,7 +160,7 @@ impl<'a> Recovery<'a> {
 
     /// Whether the record is looked for before the resource, which may be a secret.
     pub fn searches_first(&self) -> bool {
-        matches!(self.row.record, Record::Beside(_))
+        matches!(self.row.record, RecordPlace::Beside(_))
     }
 
     /// Whether a restore or a purge can be sent although no record shows. That is safe where its
@@ -168,7 +168,7 @@ impl<'a> Recovery<'a> {
     pub fn needs_no_record(&self) -> bool {
         let is_named = matches!(
             self.row.record,
-            Record::Beside(_) | Record::Hidden | Record::Unreadable
+            RecordPlace::Beside(_) | RecordPlace::Hidden | RecordPlace::Unreadable
         );
         is_named && !matches!(self.row.restore, Ok(Restore::Put(_)))
     }
@@ -236,7 +236,7 @@ impl<'a> Recovery<'a> {
             serde_json::from_str(put.flags).unwrap_or_default(),
         );
         // In any other location, the PUT could make a new resource.
-        match records::location(record).filter(|_| self.row.record != Record::Marked) {
+        match records::location(record).filter(|_| self.row.record != RecordPlace::Marked) {
             Some(location) => set_field(&mut body, "location", location.into()),
             None if self.row.record.is_listed() => return Err(protocol(UNUSABLE)),
             None => {}
@@ -251,7 +251,11 @@ impl<'a> Recovery<'a> {
         Ok(request)
     }
 
-    fn act(&self, Action(method, end): &Action, record: &Value) -> Result<Request, Box<Failure>> {
+    fn act(
+        &self,
+        RecordRequest(method, end): &RecordRequest,
+        record: &Value,
+    ) -> Result<Request, Box<Failure>> {
         let (call, mut url) = (self.target.call(), self.target.request.url.clone());
         let path = (self.row.record.path(call, record)).ok_or_else(|| protocol(UNUSABLE))?;
         let (suffix, query) = end.split_once('?').unwrap_or((end, ""));

@@ -4,7 +4,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Target;
+use super::WorkflowTarget;
 use crate::call::{Checkpoint, Delay, Failure, Hints, Retries, Timer};
 use crate::classify::ErrorSummary;
 use crate::http::Response;
@@ -13,7 +13,7 @@ use crate::progress::Progress;
 
 /// When a workflow's next call is due, and what its calls so far have taken.
 pub struct Rounds<'a> {
-    target: Target<'a>,
+    target: WorkflowTarget<'a>,
     timer: Timer<'a>,
     retries: Retries,
     report: Report,
@@ -24,7 +24,7 @@ pub struct Rounds<'a> {
 
 impl<'a> Rounds<'a> {
     /// Carries on from `report`. The deadline is counted from the workflow's start.
-    pub fn new(target: Target<'a>, deadline: Duration, report: Report, seed: u64) -> Self {
+    pub fn new(target: WorkflowTarget<'a>, deadline: Duration, report: Report, seed: u64) -> Self {
         let settings = target.cx.settings;
         Self {
             target,
@@ -37,7 +37,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// The caller's request.
-    pub fn target(&self) -> Target<'a> {
+    pub fn target(&self) -> WorkflowTarget<'a> {
         self.target
     }
 

@@ -17,7 +17,7 @@ use crate::readiness::words::{Shape, callers_meaning, shape};
 
 /// The caller's request, under the client's settings.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct WorkflowTarget<'a> {
     pub(super) request: &'a Request,
     pub(super) cx: Context<'a>,
     pub(super) conventions: &'static dyn Conventions,
@@ -25,7 +25,7 @@ pub struct Target<'a> {
 
 /// A response's whole body as JSON.
 #[derive(Default)]
-pub struct Document {
+pub struct JsonResponse {
     /// The body. It is null if the response has none.
     pub json: Value,
     pub(super) etag: Option<HeaderValue>,
@@ -33,7 +33,7 @@ pub struct Document {
 
 /// Whether work is under way on a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum WorkState {
     /// None is.
     Idle,
     /// Its state suggests so, but some types stay in that state.
@@ -46,7 +46,7 @@ pub enum State {
     Failed,
 }
 
-impl<'a> Target<'a> {
+impl<'a> WorkflowTarget<'a> {
     /// Detects the request's cloud.
     pub fn new(request: &'a Request, settings: &'a Settings, options: &'a Options) -> Self {
         let cx = clouds::context(request.call(), settings, options);
@@ -73,7 +73,7 @@ impl<'a> Target<'a> {
     }
 
     /// Reads a 2xx. Gives `None` if it was damaged on its way, so that another read may do better.
-    pub fn document(&self, response: &Response) -> Result<Option<Document>, Box<Failure>> {
+    pub fn document(&self, response: &Response) -> Result<Option<JsonResponse>, Box<Failure>> {
         let json = match response.document() {
             wire::Document::Broken | wire::Document::Html => return Ok(None),
             wire::Document::Opaque => return Err(protocol(ProtocolError::OpaqueBody.explain())),
@@ -81,27 +81,29 @@ impl<'a> Target<'a> {
             wire::Document::Json(_) => response.whole_json(),
             wire::Document::Other => None,
         };
-        Ok(Some(Document {
+        Ok(Some(JsonResponse {
             json: json.ok_or_else(|| protocol("the response is not JSON"))?,
             etag: response.head.headers.get(ETAG).cloned(),
         }))
     }
 
     /// What a read of the resource says of work on it.
-    pub fn state(&self, resource: &Value) -> State {
+    pub fn state(&self, resource: &Value) -> WorkState {
         let provisioning =
             (self.cx.tables.provisioning_state).and_then(|it| json::text(resource, it));
         let word =
             provisioning.or(json::text(resource, "state").or(json::text(resource, "status")));
         let meaning = word.and_then(|it| callers_meaning(&self.cx.settings.words, it));
         match (word.map(shape), provisioning.is_some()) {
-            _ if meaning == Some(Meaning::Succeeded) => State::Idle,
-            _ if Status::word(word).is_deleting() => State::Deleting,
-            (Some(Shape::Failed), true) => State::Failed,
-            (Some(Shape::InProgress), true) => State::Busy,
-            (Some(Shape::InProgress), false) | (Some(Shape::Waiting), true) => State::PerhapsBusy,
-            _ if resource["reconciling"] == true => State::PerhapsBusy,
-            _ => State::Idle,
+            _ if meaning == Some(Meaning::Succeeded) => WorkState::Idle,
+            _ if Status::word(word).is_deleting() => WorkState::Deleting,
+            (Some(Shape::Failed), true) => WorkState::Failed,
+            (Some(Shape::InProgress), true) => WorkState::Busy,
+            (Some(Shape::InProgress), false) | (Some(Shape::Waiting), true) => {
+                WorkState::PerhapsBusy
+            }
+            _ if resource["reconciling"] == true => WorkState::PerhapsBusy,
+            _ => WorkState::Idle,
         }
     }
 
@@ -126,16 +128,16 @@ impl<'a> Target<'a> {
     }
 }
 
-impl fmt::Debug for Target<'_> {
+impl fmt::Debug for WorkflowTarget<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.request.fmt(f)
     }
 }
 
 /// The body is left out, since it may hold secrets.
-impl fmt::Debug for Document {
+impl fmt::Debug for JsonResponse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Document").finish_non_exhaustive()
+        f.debug_struct("JsonResponse").finish_non_exhaustive()
     }
 }
 

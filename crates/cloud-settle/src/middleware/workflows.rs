@@ -173,20 +173,20 @@ fn start(mut builder: RequestBuilder) -> Result<Start<'static>, Error> {
         body: Bytes::copy_from_slice(body),
     };
     Ok(Start {
-        client: Box::new(Stack { client, template }),
+        client: Box::new(ReqwestClient { client, template }),
         request,
         extensions,
     })
 }
 
-struct Stack {
+struct ReqwestClient {
     client: ClientWithMiddleware,
     /// Cloning is the only way to keep a request's settings, such as its timeout.
     template: reqwest::Request,
 }
 
 #[async_trait]
-impl Client for Stack {
+impl Client for ReqwestClient {
     async fn send(&mut self, request: Request, mut extensions: Extensions) -> Result<Reply, Error> {
         let sent = self.template.try_clone();
         let mut sent = sent.ok_or_else(|| Error::usage("the request cannot be cloned", None))?;

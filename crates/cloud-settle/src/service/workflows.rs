@@ -169,7 +169,7 @@ where
 
 async fn start<S, B>(service: &mut S, request: Request<B>) -> Result<Start<'_>, Error>
 where
-    for<'a> Stack<'a, S, B>: Client,
+    for<'a> TowerClient<'a, S, B>: Client,
     B: Body<Error: Into<BoxError>> + 'static,
 {
     let (head, body) = request.into_parts();
@@ -188,7 +188,7 @@ where
             headers: head.headers,
             body: body.to_bytes(),
         },
-        client: Box::new(Stack {
+        client: Box::new(TowerClient {
             service,
             version: head.version,
             body: PhantomData,
@@ -197,14 +197,14 @@ where
     })
 }
 
-struct Stack<'a, S, B> {
+struct TowerClient<'a, S, B> {
     service: &'a mut S,
     version: Version,
     body: PhantomData<fn(B)>,
 }
 
 #[async_trait]
-impl<S, B, R> Client for Stack<'_, S, B>
+impl<S, B, R> Client for TowerClient<'_, S, B>
 where
     S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>, Future: Send> + Send,
     B: From<Bytes> + Send,

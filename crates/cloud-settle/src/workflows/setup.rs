@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cloud_settle_core::Report;
-use cloud_settle_core::workflows::{Rounds, Target};
+use cloud_settle_core::workflows::{Rounds, WorkflowTarget};
 use tokio::time::Instant;
 
 use super::client::Start;
@@ -63,7 +63,7 @@ impl<'a> Setup<'a> {
         ];
         let usual = options.deadline.unwrap_or(config.settings.deadline);
         let deadline = limits.into_iter().flatten().fold(usual, Duration::min);
-        let target = Target::new(&self.start.request, &config.settings, options);
+        let target = WorkflowTarget::new(&self.start.request, &config.settings, options);
         Sequence {
             client: &mut *self.start.client,
             extensions: &self.start.extensions,

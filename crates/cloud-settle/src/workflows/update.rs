@@ -1,6 +1,6 @@
 //! Read, change, write.
 
-use cloud_settle_core::workflows::{Document, Plan, State, Update, keep_unknown};
+use cloud_settle_core::workflows::{JsonResponse, Update, UpdatePlan, WorkState, keep_unknown};
 use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Reason, Until, times};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -72,10 +72,12 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
             update.plan(&sequence.target(), &read, &mut *edit)?,
             last_error,
         ) {
-            (Plan::Applied, _) => return without_write(sequence, &update, read, true).await,
+            (UpdatePlan::Applied, _) => return without_write(sequence, &update, read, true).await,
             (_, Some(error)) => return Err(error),
-            (Plan::Unchanged, None) => return without_write(sequence, &update, read, false).await,
-            (Plan::Write(request), None) => *request,
+            (UpdatePlan::Unchanged, None) => {
+                return without_write(sequence, &update, read, false).await;
+            }
+            (UpdatePlan::Write(request), None) => *request,
         };
         if !update.is_guarded() {
             sequence.rounds().add_caveat(Caveat::Unguarded);
@@ -103,7 +105,7 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
 async fn read_when_idle(
     sequence: &mut Sequence<'_>,
     update: &mut Update,
-) -> Result<Document, Error> {
+) -> Result<JsonResponse, Error> {
     sequence.rounds().start_polling();
     loop {
         let mut read = match sequence.read(update.read(&sequence.target())).await {
@@ -119,7 +121,7 @@ async fn read_when_idle(
     }
 }
 
-fn present(sequence: &Sequence<'_>, answer: Answer) -> Result<Document, Error> {
+fn present(sequence: &Sequence<'_>, answer: Answer) -> Result<JsonResponse, Error> {
     let why = match answer.outcome {
         Outcome::Gone => "the resource is not there, and an update does not create it",
         Outcome::SoftDeleted(_) => {
@@ -134,10 +136,10 @@ fn present(sequence: &Sequence<'_>, answer: Answer) -> Result<Document, Error> {
 async fn without_write(
     sequence: &mut Sequence<'_>,
     update: &Update,
-    mut read: Document,
+    mut read: JsonResponse,
     is_changed: bool,
 ) -> Result<Updated, Error> {
-    let has_failed = sequence.target().state(&read.json) == State::Failed;
+    let has_failed = sequence.target().state(&read.json) == WorkState::Failed;
     let verified = (sequence.settle.0.settings.verify_writes && has_failed).then(Until::ready);
     if let Some(until) = sequence.per_call.options.until.clone().or(verified) {
         let answer = sequence
@@ -183,7 +185,7 @@ async fn after_write(
     Ok(Updated {
         is_changed: true,
         resource,
-        report: sequence.report(Some(Outcome::Succeeded)),
+        report: sequence.report(Some(written.outcome)),
     })
 }
 
@@ -197,7 +199,7 @@ async fn confirm_edit(
     sequence.rounds().start_polling();
     let mut is_first = true;
     while let Some(failure) = update.ignored_edit(resource) {
-        let is_busy = sequence.target().state(resource) == State::Busy;
+        let is_busy = sequence.target().state(resource) == WorkState::Busy;
         if !is_busy && sequence.rounds().has_polled_for(times::EDIT_LAG) {
             return Err(failure.into());
         }

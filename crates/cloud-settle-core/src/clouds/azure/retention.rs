@@ -5,10 +5,12 @@ use http::Method;
 use crate::http::Call;
 use crate::model::{Marker, MarkerPlace, Settings};
 use crate::protocols::azure::is_graph;
-use crate::readiness::retention::{Action, Identity, LookUp, Put, Record, Restore, Retention};
+use crate::readiness::retention::{
+    LookUp, NamedBy, Put, RecordPlace, RecordRequest, Restore, Retention,
+};
 
-const POST_PURGE: Result<Action, &str> = Ok(Action(Method::POST, "/purge"));
-const DELETE_RECORD: Result<Action, &str> = Ok(Action(Method::DELETE, ""));
+const POST_PURGE: Result<RecordRequest, &str> = Ok(RecordRequest(Method::POST, "/purge"));
+const DELETE_RECORD: Result<RecordRequest, &str> = Ok(RecordRequest(Method::DELETE, ""));
 const CREATE_MODE: &str = r#"{"properties": {"createMode": "recover"}}"#;
 const RESTORE_FLAG: &str = r#"{"properties": {"restore": true}}"#;
 
@@ -25,14 +27,14 @@ const PUT: Put = Put {
 };
 
 const fn post(suffix: &'static str) -> Result<Restore, &'static str> {
-    Ok(Restore::Action(Action(Method::POST, suffix)))
+    Ok(Restore::Action(RecordRequest(Method::POST, suffix)))
 }
 
 #[rustfmt::skip]
 static RESOURCE_MANAGER: [Retention; 16] = [
     Retention {
         paths: &["microsoft.keyvault/vaults/*"],
-        record: Record::Listed("deletedVaults", Identity::Field("properties.vaultId")),
+        record: RecordPlace::Listed("deletedVaults", NamedBy::Field("properties.vaultId")),
         restore: Ok(Restore::Put(Put {
             flags: CREATE_MODE,
             defaults: r#"{"properties": {"sku": {"family": "A", "name": "standard"}}}"#,
@@ -45,7 +47,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.keyvault/managedhsms/*"],
-        record: Record::Listed("deletedManagedHSMs", Identity::Field("properties.mhsmId")),
+        record: RecordPlace::Listed("deletedManagedHSMs", NamedBy::Field("properties.mhsmId")),
         restore: Ok(Restore::Put(Put { flags: CREATE_MODE, ..PUT })),
         purge: POST_PURGE,
         evidence: "azure-mgmt-keyvault 14.1.0: `ManagedHsmsOperations`, `DeletedManagedHsmProperties`",
@@ -53,7 +55,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.apimanagement/service/*"],
-        record: Record::Listed("deletedservices", Identity::Field("properties.serviceId")),
+        record: RecordPlace::Listed("deletedservices", NamedBy::Field("properties.serviceId")),
         restore: Ok(Restore::Put(Put {
             flags: RESTORE_FLAG,
             defaults: r#"{"sku": {"name": "Developer", "capacity": 1}, "properties": {"publisherEmail": "", "publisherName": ""}}"#,
@@ -65,7 +67,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.apicenter/services/*"],
-        record: Record::Beside("deletedServices"),
+        record: RecordPlace::Beside("deletedServices"),
         restore: Ok(Restore::Put(Put { flags: RESTORE_FLAG, ..PUT })),
         purge: DELETE_RECORD,
         evidence: "a public Terraform module's notes on `DeletedServices_Delete` and `restore`, in version 2024-06-01-preview",
@@ -73,7 +75,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.cognitiveservices/accounts/*"],
-        record: Record::Listed("deletedAccounts", Identity::Group),
+        record: RecordPlace::Listed("deletedAccounts", NamedBy::Group),
         restore: Ok(Restore::Put(Put { flags: RESTORE_FLAG, copied: &["kind", "sku"], ..PUT })),
         purge: DELETE_RECORD,
         evidence: "azure-mgmt-cognitiveservices 14.1.0: `DeletedAccountsOperations`, `AccountProperties`",
@@ -81,7 +83,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.appconfiguration/configurationstores/*"],
-        record: Record::Listed("deletedConfigurationStores", Identity::Field("properties.configurationStoreId")),
+        record: RecordPlace::Listed("deletedConfigurationStores", NamedBy::Field("properties.configurationStoreId")),
         restore: Ok(Restore::Put(Put {
             flags: r#"{"properties": {"createMode": "Recover"}}"#,
             defaults: r#"{"sku": {"name": "standard"}}"#,
@@ -93,7 +95,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.operationalinsights/workspaces/*"],
-        record: Record::Listed("deletedWorkspaces", Identity::Group),
+        record: RecordPlace::Listed("deletedWorkspaces", NamedBy::Group),
         restore: Ok(Restore::Put(PUT)),
         // Its `…/purge` action removes rows of a live workspace's data.
         purge: Err("a deleted workspace cannot be purged: restore it, and delete it with `force=true`"),
@@ -102,7 +104,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.dataprotection/backupvaults/*/backupinstances/*"],
-        record: Record::Beside("deletedBackupInstances"),
+        record: RecordPlace::Beside("deletedBackupInstances"),
         restore: post("/undelete"),
         evidence: "azure-mgmt-dataprotection 2.2.0: `DeletedBackupInstancesOperations`",
         ..HOLDS_NAME
@@ -119,14 +121,14 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     },
     Retention {
         paths: &["microsoft.recoveryservices/vaults/*"],
-        record: Record::InLocation("deletedVaults", Identity::Field("properties.vaultId")),
-        restore: Ok(Restore::ActionInGroup(Action(Method::POST, "/undelete"), "properties.recoveryResourceGroupId")),
+        record: RecordPlace::InLocation("deletedVaults", NamedBy::Field("properties.vaultId")),
+        restore: Ok(Restore::ActionInGroup(RecordRequest(Method::POST, "/undelete"), "properties.recoveryResourceGroupId")),
         evidence: "azure-mgmt-recoveryservices 4.3.0: `DeletedVaultsOperations`, `DeletedVaultUndeleteInput`",
         ..Retention::MARKED
     },
     Retention {
         paths: &["microsoft.dataprotection/backupvaults/*"],
-        record: Record::InLocation("deletedVaults", Identity::Field("properties.originalBackupVaultResourcePath")),
+        record: RecordPlace::InLocation("deletedVaults", NamedBy::Field("properties.originalBackupVaultResourcePath")),
         restore: Ok(Restore::Put(Put {
             copied: &["properties.storageSettings"],
             id_header: Some("x-ms-deleted-vault-id"),
@@ -138,33 +140,33 @@ static RESOURCE_MANAGER: [Retention; 16] = [
     // Only a server that has a retention period is kept, so a delete does not look for it.
     Retention {
         paths: &["microsoft.sql/servers/*"],
-        record: Record::Listed("deletedServers", Identity::Field("properties.originalId")),
+        record: RecordPlace::Listed("deletedServers", NamedBy::Field("properties.originalId")),
         restore: post("/recover"),
         evidence: "azure-mgmt-sql 5.0.0b2: `DeletedServersOperations`, `DeletedServerProperties`",
         ..Retention::MARKED
     },
     Retention {
         paths: &["microsoft.storage/storageaccounts/*"],
-        record: Record::Listed("deletedAccounts", Identity::Field("properties.storageAccountResourceId")),
+        record: RecordPlace::Listed("deletedAccounts", NamedBy::Field("properties.storageAccountResourceId")),
         evidence: "azure-mgmt-storage 25.3.0: `DeletedAccountsOperations`, which only reads",
         ..Retention::MARKED
     },
     Retention {
         paths: &["microsoft.automation/automationaccounts/*"],
-        record: Record::Listed("deletedAutomationAccounts", Identity::Field("properties.automationAccountResourceId")),
+        record: RecordPlace::Listed("deletedAutomationAccounts", NamedBy::Field("properties.automationAccountResourceId")),
         evidence: "azure-mgmt-automation 2.0.0: `DeletedAutomationAccountsOperations`, which only reads",
         ..Retention::MARKED
     },
     Retention {
         paths: &["microsoft.web/sites/*"],
-        record: Record::Listed("deletedSites", Identity::Parts("properties.resourceGroup", "properties.deletedSiteName")),
+        record: RecordPlace::Listed("deletedSites", NamedBy::Parts("properties.resourceGroup", "properties.deletedSiteName")),
         restore: Err("a deleted app cannot be restored: create an app, and POST to its `restoreFromDeletedApp`"),
         evidence: "azure-mgmt-web 11.0.1: `DeletedWebAppsOperations`, `DeletedSiteProperties`",
         ..Retention::MARKED
     },
     Retention {
         paths: &["microsoft.machinelearningservices/workspaces/*"],
-        record: Record::Hidden,
+        record: RecordPlace::Hidden,
         purge: Err("this type cannot be purged: no record shows which resource that would remove"),
         evidence: "Only a refused create shows that one is retained (Azure/ResourceModules#3596).",
         ..Retention::MARKED
@@ -174,7 +176,7 @@ static RESOURCE_MANAGER: [Retention; 16] = [
 const fn in_key_vault(paths: &'static [&'static str], deleted: &'static str) -> Retention {
     Retention {
         paths,
-        record: Record::Beside(deleted),
+        record: RecordPlace::Beside(deleted),
         look_up: LookUp::IfAbsent,
         restore: post("/recover"),
         purge: DELETE_RECORD,
@@ -191,7 +193,7 @@ static KEY_VAULT: [Retention; 3] = [
 #[rustfmt::skip]
 static GRAPH: [Retention; 1] = [Retention {
     paths: &["applications/*", "serviceprincipals/*", "groups/*", "users/*"],
-    record: Record::Beside("directory/deletedItems"),
+    record: RecordPlace::Beside("directory/deletedItems"),
     restore: post("/restore"),
     purge: DELETE_RECORD,
     evidence: "Microsoft Graph's reference, \"Restore deleted item (directory object)\"",

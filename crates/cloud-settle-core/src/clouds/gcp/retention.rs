@@ -5,7 +5,7 @@ use http::Method;
 use crate::catalogue::{Route, service_named, services_with_undelete};
 use crate::http::Call;
 use crate::model::{Marker, MarkerPlace, Settings};
-use crate::readiness::retention::{Action, Record, Restore, Retention};
+use crate::readiness::retention::{RecordPlace, RecordRequest, Restore, Retention};
 
 const MARKED: Retention = Retention {
     evidence: "the discovery documents",
@@ -16,8 +16,8 @@ const MARKED: Retention = Retention {
 /// undelete.
 #[rustfmt::skip]
 static ROWS: [Retention; 3] = [
-    Retention { paths: &["supporteventsubscriptions/*"], purge: Ok(Action(Method::POST, ":expunge")), ..MARKED },
-    Retention { paths: &["scimtenants/*"], purge: Ok(Action(Method::DELETE, "?hardDelete=true")), ..MARKED },
+    Retention { paths: &["supporteventsubscriptions/*"], purge: Ok(RecordRequest(Method::POST, ":expunge")), ..MARKED },
+    Retention { paths: &["scimtenants/*"], purge: Ok(RecordRequest(Method::DELETE, "?hardDelete=true")), ..MARKED },
     Retention {
         paths: &[
             "secrets/*/versions/*", "transferjobs/*", "sites/*/versions/*", "scimtenants/*/tokens/*",
@@ -44,22 +44,22 @@ pub(super) fn of(call: &Call<'_>, settings: &Settings) -> Option<Retention> {
     };
     Some(Retention {
         record,
-        restore: Ok(Restore::Action(Action(Method::POST, suffix))),
+        restore: Ok(Restore::Action(RecordRequest(Method::POST, suffix))),
         ..row.unwrap_or(MARKED)
     })
 }
 
 /// What the resource's undelete adds to its path, and where a deleted one shows.
-fn undelete(resource: Route<'_>) -> Option<(&'static str, Record)> {
+fn undelete(resource: Route<'_>) -> Option<(&'static str, RecordPlace)> {
     let suffixes = [":undelete", ":restore", "/restore", "/undelete"];
     suffixes.into_iter().find_map(|suffix| {
         let path = format!("{}{suffix}", resource.resource().trim_end_matches('/'));
         let facts = resource.to(&Method::POST, &path).facts();
         let record = match facts.get("needs") {
-            Some(version) => Record::Versioned(version),
-            None if facts.has("marked") => Record::Marked,
-            None if facts.has("unread") => Record::Unreadable,
-            None => Record::Hidden,
+            Some(version) => RecordPlace::Versioned(version),
+            None if facts.has("marked") => RecordPlace::Marked,
+            None if facts.has("unread") => RecordPlace::Unreadable,
+            None => RecordPlace::Hidden,
         };
         facts.has("undelete").then_some((suffix, record))
     })

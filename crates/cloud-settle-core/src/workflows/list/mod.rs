@@ -11,7 +11,7 @@ use http::Method;
 use serde_json::Value;
 
 use super::target::{protocol, refused, usage};
-use super::{Document, Request, Target};
+use super::{JsonResponse, Request, WorkflowTarget};
 use crate::call::Failure;
 use crate::clouds::paging::Paging;
 use crate::http::Response;
@@ -28,7 +28,7 @@ pub struct Pages {
     next: Result<Request, Option<Box<Failure>>>,
     field: Option<String>,
     paging: Paging,
-    seen: Seen,
+    seen: SeenPages,
     unreachable: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ pub type Page = Vec<Value>;
 impl Pages {
     /// A list that begins with the caller's request. `field` is where its items are, if the caller
     /// has said.
-    pub fn new(target: &Target<'_>, field: Option<String>) -> Result<Self, Box<Failure>> {
+    pub fn new(target: &WorkflowTarget<'_>, field: Option<String>) -> Result<Self, Box<Failure>> {
         if !matches!(target.request.method, Method::GET | Method::POST) {
             return Err(usage("a list needs a GET or a POST"));
         }
@@ -47,7 +47,7 @@ impl Pages {
         for (place, value) in &paging.additions {
             place.set(&mut first, &value.as_str().into());
         }
-        let mut seen = Seen::default();
+        let mut seen = SeenPages::default();
         seen.insert(&first);
         Ok(Self {
             next: Ok(first),
@@ -67,7 +67,7 @@ impl Pages {
     }
 
     /// The caller's POST, aimed at a link that has refused a GET.
-    pub fn as_post(&self, target: &Target<'_>, failure: &Failure) -> Option<Request> {
+    pub fn as_post(&self, target: &WorkflowTarget<'_>, failure: &Failure) -> Option<Request> {
         let link = self.next.as_ref().ok()?;
         let is_refused = link.method == Method::GET
             && failure.error.as_ref()?.status()? == http::StatusCode::METHOD_NOT_ALLOWED;
@@ -83,9 +83,9 @@ impl Pages {
     /// Reads a page. An error in its link to the next page comes after its items.
     pub fn on_page(
         &mut self,
-        target: &Target<'_>,
+        target: &WorkflowTarget<'_>,
         response: &Response,
-        mut page: Document,
+        mut page: JsonResponse,
     ) -> Result<Page, Box<Failure>> {
         let Ok(last) = &self.next else {
             return Ok(Page::new());
@@ -126,7 +126,7 @@ impl Pages {
     }
 
     /// The failure with which the list ends, if any place could not be reached.
-    pub fn partial(&self, target: &Target<'_>) -> Option<Box<Failure>> {
+    pub fn partial(&self, target: &WorkflowTarget<'_>) -> Option<Box<Failure>> {
         self.unreachable.first()?;
         let why = "the list is incomplete, because the cloud could not reach every location";
         let mut failure = refused(Class::Unavailable, why);
@@ -140,14 +140,14 @@ impl Pages {
 /// The hashes of the latest requests, and of one older request by which Brent's method finds a
 /// cycle that is longer than those.
 #[derive(Debug, Default)]
-struct Seen {
+struct SeenPages {
     hasher: RandomState,
     latest: VecDeque<u64>,
     anchor: Option<u64>,
     count: u64,
 }
 
-impl Seen {
+impl SeenPages {
     /// Says whether the request is new.
     fn insert(&mut self, request: &Request) -> bool {
         let hash = self.hasher.hash_one((&request.url, &request.body));

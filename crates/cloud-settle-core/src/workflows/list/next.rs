@@ -9,7 +9,7 @@ use crate::call::Failure;
 use crate::clouds::paging::Paging;
 use crate::http::{Link, Place, ProtocolError, Response, json};
 use crate::workflows::target::protocol;
-use crate::workflows::{Request, Target};
+use crate::workflows::{Request, WorkflowTarget};
 
 /// The fields that hold the next page's URL.
 const LINKS: [&str; 4] = ["nextLink", "@odata.nextLink", "odata.nextLink", "@nextLink"];
@@ -40,7 +40,7 @@ pub(super) const UNKNOWN_FORM: &str =
 /// `None` after the last page. `last` is the request that got this page, and `rest` is the page
 /// without its items.
 pub(super) fn request(
-    target: &Target<'_>,
+    target: &WorkflowTarget<'_>,
     paging: &Paging,
     last: &Request,
     response: &Response,
@@ -99,7 +99,7 @@ pub(super) fn request(
 }
 
 fn follow(
-    target: &Target<'_>,
+    target: &WorkflowTarget<'_>,
     last: &Request,
     method: Method,
     link: &str,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::fields::{self, are_objects, changed};
-use crate::readiness::compare::{Items, Shown, is_default, shows_value};
+use crate::readiness::compare::{ItemIndex, Shown, is_default, shows_value};
 
 /// What a read shows of an edit. Of several edits, the one that is later in this order decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,11 +98,11 @@ fn compare_lists(before: &[Value], after: &[Value], now: &[Value]) -> Option<Evi
     let rest = without(now, untouched);
     let mut gone = without(removed.iter().copied(), rest.iter().copied());
     let mut found = vec![Evidence::Absent; removed.len() - gone.len()];
-    let mut rest = Items::new(without(rest, removed));
+    let mut rest = ItemIndex::new(without(rest, removed));
     for item in rewritten {
         rest.take(&identity(item));
     }
-    let mut replaced = Items::new(gone.iter().copied());
+    let mut replaced = ItemIndex::new(gone.iter().copied());
     let mut edited = Vec::new();
     for item in added {
         let is_named = fields::name(item).is_some();

@@ -43,7 +43,7 @@ pub fn keep_unknown(read: &Value, before: &Value, after: &Value) -> Value {
 }
 
 /// A way to tell that two items go together.
-enum Test<'a> {
+enum PairTest<'a> {
     Equal,
     /// They have the same index, and pass this.
     InPlace(&'a dyn Fn(&Value, &Value) -> bool),
@@ -53,9 +53,9 @@ enum Test<'a> {
 /// For each item of the type's, where it is in the read. A set has them in another order.
 fn sources(read: &[Value], before: &[Value]) -> Vec<Option<usize>> {
     let tests = [
-        Test::InPlace(&agrees),
-        Test::Anywhere(&agrees),
-        Test::InPlace(&|_, _| true),
+        PairTest::InPlace(&agrees),
+        PairTest::Anywhere(&agrees),
+        PairTest::InPlace(&|_, _| true),
     ];
     pair(read, before, &tests)
 }
@@ -71,14 +71,14 @@ fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
         before,
         after,
         &[
-            Test::InPlace(&|a, b| is_same_length && a == b),
-            Test::Equal,
-            Test::InPlace(&|a, b| is_namesake(a, b) && overlaps(a, b)),
-            Test::Anywhere(&|a, b| is_namesake(a, b) && overlaps(a, b)),
-            Test::InPlace(&is_namesake),
-            Test::Anywhere(&is_namesake),
-            Test::InPlace(&|a, b| is_same_length && (are_unnamed(a, b) || is_renamed(a, b))),
-            Test::Anywhere(&|a, b| are_unnamed(a, b) && overlaps(a, b)),
+            PairTest::InPlace(&|a, b| is_same_length && a == b),
+            PairTest::Equal,
+            PairTest::InPlace(&|a, b| is_namesake(a, b) && overlaps(a, b)),
+            PairTest::Anywhere(&|a, b| is_namesake(a, b) && overlaps(a, b)),
+            PairTest::InPlace(&is_namesake),
+            PairTest::Anywhere(&is_namesake),
+            PairTest::InPlace(&|a, b| is_same_length && (are_unnamed(a, b) || is_renamed(a, b))),
+            PairTest::Anywhere(&|a, b| are_unnamed(a, b) && overlaps(a, b)),
         ],
     );
     // Items that the type cannot tell apart stay in their order.
@@ -90,22 +90,24 @@ fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
 }
 
 /// Gives each item of `to` an index in `from`, by the first of the tests that finds one free.
-fn pair(from: &[Value], to: &[Value], tests: &[Test<'_>]) -> Vec<Option<usize>> {
+fn pair(from: &[Value], to: &[Value], tests: &[PairTest<'_>]) -> Vec<Option<usize>> {
     let (mut found, mut free) = (vec![None; to.len()], BTreeSet::from_iter(0..from.len()));
     for test in tests {
         let mut equal = by_value(
             from,
-            free.iter().copied().filter(|_| matches!(test, Test::Equal)),
+            free.iter()
+                .copied()
+                .filter(|_| matches!(test, PairTest::Equal)),
         );
         let unpaired = to.iter().zip(&mut found).enumerate();
         for (index, (item, slot)) in unpaired.filter(|(_, (_, slot))| slot.is_none()) {
             *slot = match test {
-                Test::Equal => equal.get_mut(item).and_then(BTreeSet::pop_first),
-                Test::InPlace(test) => free
+                PairTest::Equal => equal.get_mut(item).and_then(BTreeSet::pop_first),
+                PairTest::InPlace(test) => free
                     .get(&index)
                     .copied()
                     .filter(|at| test(&from[*at], item)),
-                Test::Anywhere(test) => free.iter().copied().find(|at| test(&from[*at], item)),
+                PairTest::Anywhere(test) => free.iter().copied().find(|at| test(&from[*at], item)),
             };
             if let Some(at) = slot {
                 free.remove(at);

@@ -26,7 +26,7 @@ pub use self::merge::keep_unknown;
 use self::unsettled::{Edit, Unsettled, comparable};
 use self::write::Version;
 use super::target::{protocol, refused, usage};
-use super::{Document, Request, State, Target};
+use super::{JsonResponse, Request, WorkState, WorkflowTarget};
 use crate::call::Failure;
 use crate::clouds::editing::{Body, Editing};
 use crate::model::{Class, ErrorKind, Verdict};
@@ -43,7 +43,7 @@ pub struct Update {
 
 /// What to do after a read.
 #[derive(Debug)]
-pub enum Plan {
+pub enum UpdatePlan {
     /// Nothing: the resource is as the caller wants it.
     Unchanged,
     /// Nothing: a write whose response was lost has taken effect.
@@ -54,7 +54,7 @@ pub enum Plan {
 
 impl Update {
     /// Checks that the request names a write that can be made from a read.
-    pub fn new(target: &Target<'_>) -> Result<Self, Box<Failure>> {
+    pub fn new(target: &WorkflowTarget<'_>) -> Result<Self, Box<Failure>> {
         write::check(target.request)?;
         Ok(Self {
             editing: target.conventions.editing(&target.cx).map_err(usage)?,
@@ -65,12 +65,12 @@ impl Update {
     }
 
     /// Names what is edited. Updates with the same key would make each other stale.
-    pub fn key(&self, target: &Target<'_>) -> String {
+    pub fn key(&self, target: &WorkflowTarget<'_>) -> String {
         target.key(&self.editing.read.path)
     }
 
     /// The request that reads the resource.
-    pub fn read(&self, target: &Target<'_>) -> Request {
+    pub fn read(&self, target: &WorkflowTarget<'_>) -> Request {
         self.editing.read.request(target.call())
     }
 
@@ -103,18 +103,18 @@ impl Update {
     /// on a guess may still go on.
     pub fn must_wait(
         &self,
-        target: &Target<'_>,
+        target: &WorkflowTarget<'_>,
         resource: &Value,
         is_patient: bool,
     ) -> Result<bool, Box<Failure>> {
         Ok(match target.state(resource) {
-            State::Deleting => {
+            WorkState::Deleting => {
                 return Err(refused(Class::Deleting, "the resource is being deleted"));
             }
-            State::Busy => true,
-            State::PerhapsBusy => is_patient || self.unsettled.has_doubt(),
+            WorkState::Busy => true,
+            WorkState::PerhapsBusy => is_patient || self.unsettled.has_doubt(),
             // Without a guard, nothing stops a write that is still on its way from landing too.
-            State::Idle | State::Failed => {
+            WorkState::Idle | WorkState::Failed => {
                 is_patient && self.unsettled.may_yet_land(self.editing.body, resource)
             }
         })
@@ -123,16 +123,16 @@ impl Update {
     /// Decides on the write. `edit` is called unless the read shows that the edit has been made.
     pub fn plan<E: From<Box<Failure>>>(
         &mut self,
-        target: &Target<'_>,
-        read: &Document,
+        target: &WorkflowTarget<'_>,
+        read: &JsonResponse,
         mut edit: impl FnMut(&Value) -> Result<Value, E>,
-    ) -> Result<Plan, E> {
+    ) -> Result<UpdatePlan, E> {
         let (now, version) = (&read.json, Version::of(read, &self.editing.guards)?);
-        let (shape, has_failed) = (self.editing.body, target.state(now) == State::Failed);
+        let (shape, has_failed) = (self.editing.body, target.state(now) == WorkState::Failed);
         self.unsettled.find_counts(|it| edit(it).ok());
         let (before, after) = match self.unsettled.search(shape, now, version.as_ref()) {
             Some((Evidence::Present, made)) if made.is_in_doubt && !has_failed => {
-                return Ok(Plan::Applied);
+                return Ok(UpdatePlan::Applied);
             }
             // The write failed, but the cloud has kept its body. That is written again as it is.
             Some((Evidence::Present, made)) => {
@@ -142,10 +142,10 @@ impl Update {
                 let after = self.with_guards(now, edit(now)?)?;
                 let is_same = comparable(shape, now) == comparable(shape, &after);
                 match found {
-                    None if is_same => return Ok(Plan::Unchanged),
+                    None if is_same => return Ok(UpdatePlan::Unchanged),
                     None => (now.clone(), after),
                     Some((_, unclear)) if is_same && unclear.is_in_doubt && !has_failed => {
-                        return Ok(Plan::Applied);
+                        return Ok(UpdatePlan::Applied);
                     }
                     Some(_) => {
                         return Err(Box::new(Failure::new(ErrorKind::Unknown, UNCLEAR)).into());
@@ -169,7 +169,7 @@ impl Update {
             is_in_doubt: false,
             is_count: None,
         });
-        Ok(Plan::Write(Box::new(request)))
+        Ok(UpdatePlan::Write(Box::new(request)))
     }
 
     /// Whether the last write that was planned has a guard.
@@ -178,7 +178,7 @@ impl Update {
     }
 
     /// Takes note of a write that did not succeed, and says what to do about it.
-    pub fn on_failed_write(&mut self, target: &Target<'_>, failure: &Failure) -> Verdict {
+    pub fn on_failed_write(&mut self, target: &WorkflowTarget<'_>, failure: &Failure) -> Verdict {
         let Some(edit) = self.last.clone() else {
             return Verdict::Fail;
         };
@@ -200,7 +200,7 @@ impl Update {
 
     /// Whether this read shows that the last write was stale because of another writer. If it does
     /// not, the cloud may be refusing the guard itself, and that must not last until the deadline.
-    pub fn shows_rival(&self, read: &Document) -> bool {
+    pub fn shows_rival(&self, read: &JsonResponse) -> bool {
         let version = Version::of(read, &self.editing.guards).ok().flatten();
         self.stale_at.is_some() && self.stale_at != version
     }

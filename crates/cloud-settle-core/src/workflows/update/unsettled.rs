@@ -7,8 +7,8 @@ use super::policy;
 use super::write::Version;
 use crate::call::Failure;
 use crate::clouds::editing::Body;
-use crate::model::{Class, Cloud};
-use crate::workflows::Target;
+use crate::model::{Class, Cloud, ErrorKind};
+use crate::workflows::WorkflowTarget;
 
 /// What one write asked for.
 #[derive(Clone)]
@@ -28,9 +28,13 @@ pub(super) struct Unsettled(Vec<Edit>);
 
 impl Unsettled {
     /// Remembers a write that failed, unless that proves that it left nothing behind.
-    pub(super) fn record(&mut self, target: &Target<'_>, mut edit: Edit, failure: &Failure) {
-        edit.is_in_doubt =
-            failure.may_have_taken_effect && failure.kind != crate::model::ErrorKind::Failed;
+    pub(super) fn record(
+        &mut self,
+        target: &WorkflowTarget<'_>,
+        mut edit: Edit,
+        failure: &Failure,
+    ) {
+        edit.is_in_doubt = failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
         let is_known = self.0.iter().any(|it| {
             (&it.after, &it.version, it.is_in_doubt)
                 == (&edit.after, &edit.version, edit.is_in_doubt)
@@ -102,7 +106,7 @@ pub(super) fn comparable(shape: Body, resource: &Value) -> Value {
 }
 
 /// Whether a write's operation failed on a cloud that stores the body before it does the work.
-fn may_keep_body(target: &Target<'_>, failure: &Failure) -> bool {
+fn may_keep_body(target: &WorkflowTarget<'_>, failure: &Failure) -> bool {
     failure.error.as_ref().is_some_and(|error| {
         // A failed precondition proves that nothing was stored. A newer write may include ours.
         let is_precondition = error.class == Class::Stale

@@ -10,7 +10,7 @@ use crate::clouds::editing::{Body, Editing};
 use crate::clouds::writes::{Guard, Precondition};
 use crate::http::Place;
 use crate::workflows::target::{protocol, usage};
-use crate::workflows::{Document, Request, Target};
+use crate::workflows::{JsonResponse, Request, WorkflowTarget};
 
 /// The names of idempotency keys. A second write with the same key would get the first's response.
 const KEY_HEADERS: [&str; 4] = [
@@ -28,7 +28,7 @@ const WITHHELD: &str = "the write would replace a secret whose value the read wi
 pub(super) struct Version(Precondition);
 
 impl Version {
-    pub(super) fn of(read: &Document, guards: &[Guard]) -> Result<Option<Self>, Box<Failure>> {
+    pub(super) fn of(read: &JsonResponse, guards: &[Guard]) -> Result<Option<Self>, Box<Failure>> {
         let etag = read.etag.as_ref().map(HeaderValue::to_str).transpose();
         let etag = etag.map_err(|_| protocol(UNUSABLE))?;
         Ok(Precondition::of(guards, &read.json, etag).map(Self))
@@ -61,7 +61,7 @@ pub(super) fn has_own_condition(request: &Request, editing: &Editing) -> bool {
 }
 
 pub(super) fn build(
-    target: &Target<'_>,
+    target: &WorkflowTarget<'_>,
     editing: &Editing,
     before: &Value,
     after: &Value,

@@ -6,14 +6,14 @@
 mod look;
 mod write;
 
-use cloud_settle_core::workflows::{Deleted, Recovery, State};
+use cloud_settle_core::workflows::{Deleted, Recovery, WorkState};
 use cloud_settle_core::{
     Caveat, Class, ErrorKind, ErrorSummary, Failure, Outcome, Reason, Report, Retained,
 };
 use serde_json::Value;
 
 use self::look::{Found, look, search};
-use self::write::{Write, may_lag};
+use self::write::{Attempts, may_lag};
 use super::sequence::Sequence;
 use super::setup::Setup;
 use super::{Start, Updated};
@@ -65,12 +65,12 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
     sequence.require_polling()?;
     let _turn = sequence.take_turn(recovery.key()).await?;
     sequence.rounds().start_polling();
-    let (mut write, mut subscription) = (Write::default(), None);
+    let (mut write, mut subscription) = (Attempts::default(), None);
     loop {
         let record = match look(sequence, &recovery).await? {
             Found::Live(resource) => match sequence.target().state(&resource) {
-                State::Busy | State::Deleting => None,
-                State::Failed if sequence.rounds().may_have_written() => {
+                WorkState::Busy | WorkState::Deleting => None,
+                WorkState::Failed if sequence.rounds().may_have_written() => {
                     return Err(refused(
                         Class::WrongState,
                         "the restored resource is in a failed state",
@@ -123,7 +123,7 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
     sequence.require_polling()?;
     let _turn = sequence.take_turn(recovery.key()).await?;
     sequence.rounds().start_polling();
-    let (mut write, mut first) = (Write::default(), None::<Deleted>);
+    let (mut write, mut first) = (Attempts::default(), None::<Deleted>);
     loop {
         let request = match look(sequence, &recovery).await? {
             // The one that was to be purged has gone, and this is a later one of its name.
@@ -135,7 +135,9 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
             Found::Retained(_) if write.has_succeeded => None,
             Found::Retained(deleted) => Some(recovery.purge(&first.insert(deleted).record)?),
             _ if write.has_succeeded => return Ok(()),
-            Found::Live(resource) if sequence.target().state(&resource) == State::Deleting => None,
+            Found::Live(resource) if sequence.target().state(&resource) == WorkState::Deleting => {
+                None
+            }
             Found::Live(_) => {
                 return Err(refused(
                     Class::WrongState,

@@ -14,14 +14,14 @@ pub(super) fn may_lag(sequence: &mut Sequence<'_>) -> bool {
 
 /// What has become of the attempts at a restore or a purge.
 #[derive(Default)]
-pub(super) struct Write {
+pub(super) struct Attempts {
     pub(super) has_succeeded: bool,
     was_not_found: bool,
     /// An attempt that is not to be made again, unless one more look shows that the work is done.
     last_error: Option<Error>,
 }
 
-impl Write {
+impl Attempts {
     /// Whether to send the request although no record shows.
     pub(super) fn may_guess(&self, recovery: &Recovery<'_>) -> bool {
         !self.was_not_found && recovery.needs_no_record()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cloud_settle_core::workflows::{Document, Request};
+use cloud_settle_core::workflows::{JsonResponse, Request};
 use cloud_settle_core::{Content, ErrorKind, Failure, Outcome, Repeat, Report, Response, Until};
 use tokio::time::Instant;
 
@@ -15,7 +15,7 @@ pub(crate) struct Answer {
     pub(crate) outcome: Outcome,
     pub(crate) response: Box<Response>,
     /// The body of a read. It is null if the resource is gone.
-    pub(crate) document: Document,
+    pub(crate) document: JsonResponse,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -139,7 +139,7 @@ impl Sequence<'_> {
         Ok(Answer {
             outcome,
             response,
-            document: Document::default(),
+            document: JsonResponse::default(),
         })
     }
 

@@ -5,7 +5,7 @@ mod calls;
 use std::pin::pin;
 use std::time::Duration;
 
-use cloud_settle_core::workflows::{Rounds, Target};
+use cloud_settle_core::workflows::{Rounds, WorkflowTarget};
 use cloud_settle_core::{Class, ErrorKind, Failure, Mode, Outcome, Reason, Report, Verdict};
 use futures_util::future::{Either, OptionFuture, select};
 use http::Extensions;
@@ -30,7 +30,7 @@ pub(super) struct Sequence<'a> {
 }
 
 impl<'a> Sequence<'a> {
-    pub(super) fn target(&self) -> Target<'a> {
+    pub(super) fn target(&self) -> WorkflowTarget<'a> {
         self.rounds.target()
     }
 
