@@ -1,6 +1,7 @@
 //! Update, list, restore and purge, through both fronts.
 
 mod bodies;
+mod lagging;
 mod listing;
 mod lost_writes;
 mod methods;

@@ -64,9 +64,9 @@ impl<'a> Resources<'a> {
         id.lineage().skip(1).collect()
     }
 
-    /// The key by which a [`Target`] has this etag.
-    pub fn version(etag: &str) -> Scope {
-        Scope::hashed(target::bare_version(etag))
+    /// Stands for a resource's whole content, where a [`Target`] has a version.
+    pub fn content(resource: &serde_json::Value) -> Scope {
+        Scope::hashed(resource)
     }
 
     /// The resources that the call may have to wait for, given its refusal.

@@ -23,6 +23,7 @@ pub struct Recovery<'a> {
     target: WorkflowTarget<'a>,
     /// A type that is not in the table may still show a marker.
     row: Retention,
+    is_in_table: bool,
 }
 
 /// A search of the records of deleted resources, between its requests.
@@ -81,12 +82,18 @@ impl Search<'_> {
 impl<'a> Recovery<'a> {
     /// Finds the row for the target's type.
     pub fn new(target: WorkflowTarget<'a>) -> Self {
-        let row = target.cx.retention().unwrap_or(Retention {
+        let found = target.cx.retention();
+        let is_in_table = found.is_some();
+        let row = found.unwrap_or(Retention {
             restore: Err("this type cannot be restored: it is not known to be retained"),
             purge: Err("this type cannot be purged: it is not known to be retained"),
             ..Retention::MARKED
         });
-        Self { target, row }
+        Self {
+            target,
+            row,
+            is_in_table,
+        }
     }
 
     /// Fails unless the type can be restored, and the caller's request is fit for that.
@@ -115,6 +122,11 @@ impl<'a> Recovery<'a> {
             }
             _ => self.lack(),
         }
+    }
+
+    /// Whether the type is known to be retained, and a read or a search will show that.
+    pub fn shows_deletion(&self) -> bool {
+        self.is_in_table && self.why_hidden().is_none()
     }
 
     /// What the caller has yet to say before the record can be found.

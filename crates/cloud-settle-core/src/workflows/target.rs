@@ -11,9 +11,10 @@ use crate::call::Failure;
 use crate::classify::ErrorSummary;
 use crate::clouds::{self, Conventions};
 use crate::http::{self as wire, Call, ProtocolError, Redactor, Response, json};
-use crate::model::{Class, Cloud, ErrorKind, Meaning, Options, Settings, Status, Verdict};
+use crate::model::{Class, Cloud, ErrorKind, Meaning, Options, Scope, Settings, Status, Verdict};
 use crate::protocols::Context;
 use crate::readiness::words::{Shape, callers_meaning, shape};
+use crate::resources::{Resources, version_read};
 
 /// The caller's request, under the client's settings.
 #[derive(Clone, Copy)]
@@ -29,6 +30,8 @@ pub struct JsonResponse {
     /// The body. It is null if the response has none.
     pub json: Value,
     pub(super) etag: Option<HeaderValue>,
+    /// Its version, as the client's record of writes would have it.
+    pub version: Option<Scope>,
 }
 
 /// Whether work is under way on a resource.
@@ -63,6 +66,11 @@ impl<'a> WorkflowTarget<'a> {
         self.cx.cloud
     }
 
+    /// What the request has to do with, as the client's record of writes knows it.
+    pub fn resources(&self) -> Resources<'a> {
+        Resources(self.cx)
+    }
+
     pub(super) fn call(&self) -> &Call<'a> {
         &self.cx.call
     }
@@ -84,6 +92,7 @@ impl<'a> WorkflowTarget<'a> {
         Ok(Some(JsonResponse {
             json: json.ok_or_else(|| protocol("the response is not JSON"))?,
             etag: response.head.headers.get(ETAG).cloned(),
+            version: version_read(response).map(Scope::hashed),
         }))
     }
 

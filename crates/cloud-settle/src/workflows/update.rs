@@ -1,7 +1,11 @@
 //! Read, change, write.
 
+use std::time::Duration;
+
 use cloud_settle_core::workflows::{JsonResponse, Update, UpdatePlan, WorkState, keep_unknown};
-use cloud_settle_core::{Caveat, ErrorKind, Failure, Outcome, Reason, Until, times};
+use cloud_settle_core::{
+    Caveat, ErrorKind, Failure, Outcome, Reason, Resources, Scope, Until, times,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,6 +15,7 @@ use super::sequence::{Answer, Sequence};
 use super::setup::Setup;
 use super::{Start, Updated};
 use crate::error::Error;
+use crate::shared::Place;
 
 type Edit<'a> = &'a mut (dyn FnMut(&Value) -> Result<Value, Error> + Send);
 
@@ -60,31 +65,57 @@ where
 async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Error> {
     sequence.require_polling()?;
     let mut update = Update::new(&sequence.target())?;
-    let _turn = sequence.take_turn(update.key(&sequence.target())).await?;
+    let turn = sequence.take_turn(update.key(&sequence.target())).await?;
+    let mut replaced = None;
+    let updated = make_edit(sequence, &mut update, turn.as_ref(), edit, &mut replaced).await?;
+    if let (Some(turn), Some(replaced), true) = (turn, replaced, updated.is_changed) {
+        let result = updated.resource.as_ref().unwrap_or(&Value::Null);
+        turn.record_change(replaced, Resources::content(result));
+    }
+    Ok(updated)
+}
+
+/// Sets `replaced` to the content from which the last write was made.
+async fn make_edit(
+    sequence: &mut Sequence<'_>,
+    update: &mut Update,
+    turn: Option<&Place>,
+    edit: Edit<'_>,
+    replaced: &mut Option<Scope>,
+) -> Result<Updated, Error> {
     // A write that is not to be made again, but that one more read may show to have worked.
     let mut last_error = None;
+    sequence.rounds().start_polling();
     loop {
-        let read = read_when_idle(sequence, &mut update).await?;
+        let read = read_when_idle(sequence, update, turn).await?;
         if update.shows_rival(&read) {
             sequence.rounds().renew_patience();
         }
         let request = match (
             update.plan(&sequence.target(), &read, &mut *edit)?,
-            last_error,
+            last_error.take(),
         ) {
-            (UpdatePlan::Applied, _) => return without_write(sequence, &update, read, true).await,
+            (UpdatePlan::Applied, _) => return without_write(sequence, update, read, true).await,
             (_, Some(error)) => return Err(error),
+            // No write follows, so no guard would catch a read that lags for longer than usual.
+            (UpdatePlan::Unchanged, None)
+                if is_within(sequence.since_replaced(read.version), times::REMEMBERED) =>
+            {
+                sequence.poll(Reason::Awaiting).await?;
+                continue;
+            }
             (UpdatePlan::Unchanged, None) => {
-                return without_write(sequence, &update, read, false).await;
+                return without_write(sequence, update, read, false).await;
             }
             (UpdatePlan::Write(request), None) => *request,
         };
+        *replaced = Some(Resources::content(&read.json));
         if !update.is_guarded() {
             sequence.rounds().add_caveat(Caveat::Unguarded);
         }
         let until = sequence.per_call.options.until.clone();
         let error = match sequence.write(request, until).await {
-            Ok(answer) => return after_write(sequence, &update, answer).await,
+            Ok(answer) => return after_write(sequence, update, answer).await,
             Err(error) if error.is_final() => return Err(error),
             Err(error) => error,
         };
@@ -98,15 +129,17 @@ async fn run(sequence: &mut Sequence<'_>, edit: Edit<'_>) -> Result<Updated, Err
             false if sequence.rounds().may_have_written() => Some(error),
             false => return Err(error),
         };
+        sequence.rounds().start_polling();
     }
 }
 
-/// Reads the resource once no operation is changing it, since a body made earlier would be outdated.
+/// Reads the resource once no operation is changing it and it shows this client's own writes. A
+/// body that was made earlier would be outdated.
 async fn read_when_idle(
     sequence: &mut Sequence<'_>,
     update: &mut Update,
+    turn: Option<&Place>,
 ) -> Result<JsonResponse, Error> {
-    sequence.rounds().start_polling();
     loop {
         let mut read = match sequence.read(update.read(&sequence.target())).await {
             Err(error) if update.try_other_read(error.failure()) => continue,
@@ -114,11 +147,19 @@ async fn read_when_idle(
         };
         read.json = update.resource(read.json)?;
         let is_patient = !sequence.rounds().has_polled_for(times::UNPROVEN_WORK);
-        if !update.must_wait(&sequence.target(), &read.json, is_patient)? {
+        // Another writer may have put the same content back, so that earns less time than an etag.
+        let since_content = turn.and_then(|it| it.since_replaced(Resources::content(&read.json)));
+        let is_lagging = is_within(sequence.since_replaced(read.version), times::LONGEST_LAG)
+            || is_within(since_content, times::UNPROVEN_WORK);
+        if !is_lagging && !update.must_wait(&sequence.target(), &read.json, is_patient)? {
             return Ok(read);
         }
         sequence.poll(Reason::Blocked).await?;
     }
+}
+
+fn is_within(age: Option<Duration>, limit: Duration) -> bool {
+    age.is_some_and(|it| it < limit)
 }
 
 fn present(sequence: &Sequence<'_>, answer: Answer) -> Result<JsonResponse, Error> {

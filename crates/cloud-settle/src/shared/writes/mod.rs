@@ -108,16 +108,15 @@ impl Writes {
         Place { tables, id }
     }
 
-    /// Whether a write of ours has replaced this version of what `write` writes. A read that shows
-    /// it is then lagging.
-    #[allow(dead_code)]
-    pub(crate) fn has_replaced(&self, write: &Resources<'_>, etag: &str) -> bool {
-        let identity = write.identity();
-        (lock(&self.tables).record).has_replaced(identity, Resources::version(etag))
+    /// How long ago we last wrote what `write` writes, if our writes have replaced this version of
+    /// it. A read that shows that version is then lagging.
+    pub(crate) fn since_replaced(&self, write: &Resources<'_>, version: Scope) -> Option<Duration> {
+        let at = (lock(&self.tables).record).replaced_at(write.identity(), version);
+        at.map(|it| it.elapsed())
     }
 
     /// What our calls have last done to the resource of a read.
-    pub(super) fn before_read(&self, read: &Resources<'_>, now: Instant) -> Option<EarlierWrite> {
+    pub(crate) fn before_read(&self, read: &Resources<'_>, now: Instant) -> Option<EarlierWrite> {
         let identity = read.identity();
         (lock(&self.tables).record).earlier_write(identity, CallId::LAST, || read.parents(), now)
     }
@@ -142,6 +141,20 @@ impl Place {
         lock(&self.tables).record.turn_before(self.id).is_none()
     }
 
+    /// Leaves in the record that this workflow has taken the resource from one content to another.
+    pub(crate) fn record_change(&self, before: Scope, after: Scope) {
+        lock(&self.tables).record.change(self.id, |it| {
+            (it.target.version_before, it.target.version_after) = (Some(before), Some(after));
+        });
+    }
+
+    /// How long ago an earlier workflow last changed the resource, if they have replaced this content.
+    pub(crate) fn since_replaced(&self, content: Scope) -> Option<Duration> {
+        let record = &lock(&self.tables).record;
+        let at = record.replaced_at(record.get(self.id)?.target.identity, content);
+        at.map(|it| it.elapsed())
+    }
+
     /// Returns once no earlier workflow on the resource is left.
     pub(crate) async fn wait(&self) {
         loop {
@@ -163,7 +176,9 @@ impl Place {
 impl Drop for Place {
     fn drop(&mut self) {
         let tables = &mut *lock(&self.tables);
-        tables.record.finish(self.id, None, Instant::now());
+        let (entry, now) = (tables.record.get(self.id), Instant::now());
+        let change = entry.and_then(|it| it.target.version_after);
+        (tables.record).finish(self.id, change.map(|_| State::Succeeded(now)), now);
         tables.waiting.finish(self.id);
     }
 }

@@ -179,15 +179,20 @@ impl Record {
         (!is_gone).then_some(EarlierWrite::Written { age, created })
     }
 
-    /// Whether a write of ours has replaced this version of a resource.
-    pub(super) fn has_replaced(&self, identity: Identity, version: Scope) -> bool {
-        let targets = self
+    /// When our last write of a resource ended, if our writes have replaced this version of it.
+    pub(super) fn replaced_at(&self, identity: Identity, version: Scope) -> Option<Instant> {
+        let succeeded = self
             .writes_of(identity)
-            .filter(|(_, it)| matches!(it.state, State::Succeeded(_)));
-        let mut targets = targets.map(|(_, it)| &it.target).peekable();
-        let newest = targets.peek().and_then(|it| it.version_after);
-        newest.is_some_and(|it| it != version)
-            && targets.any(|it| [it.version_before, it.version_after].contains(&Some(version)))
+            .filter_map(|(_, it)| match it.state {
+                State::Succeeded(at) => Some((at, &it.target)),
+                _ => None,
+            });
+        let mut succeeded = succeeded.peekable();
+        let (at, newest) = *succeeded.peek()?;
+        let is_replaced = newest.version_after? != version
+            && succeeded
+                .any(|(_, it)| [it.version_before, it.version_after].contains(&Some(version)));
+        is_replaced.then_some(at)
     }
 
     /// Forgets the finished writes of a resource that a read has shown to be gone.

@@ -1,7 +1,7 @@
 //! Whether a resource is live, retained or neither.
 
-use cloud_settle_core::Outcome;
 use cloud_settle_core::workflows::{Deleted, Recovery};
+use cloud_settle_core::{Outcome, Reason, times};
 use serde_json::Value;
 
 use crate::error::Error;
@@ -16,10 +16,34 @@ pub(super) enum Found {
     },
 }
 
+/// Looks until the cloud has had time to show a delete that this client has just made. Without
+/// `needs_resource`, a record that is looked for first is all that is read.
 pub(super) async fn look(
     sequence: &mut Sequence<'_>,
     recovery: &Recovery<'_>,
+    needs_resource: bool,
 ) -> Result<Found, Error> {
+    loop {
+        let found = match recovery.searches_first() && !needs_resource {
+            true => search(sequence, recovery).await?,
+            false => look_once(sequence, recovery).await?,
+        };
+        let lag = match found {
+            _ if !recovery.shows_deletion() || sequence.rounds.may_have_written() => {
+                return Ok(found);
+            }
+            Found::Retained(_) => return Ok(found),
+            Found::Live(_) => times::READ_LAG,
+            Found::Nothing { .. } => times::RECORD_LAG,
+        };
+        if sequence.since_deleted().is_none_or(|age| age >= lag) {
+            return Ok(found);
+        }
+        sequence.poll(Reason::Awaiting).await?;
+    }
+}
+
+async fn look_once(sequence: &mut Sequence<'_>, recovery: &Recovery<'_>) -> Result<Found, Error> {
     let is_first = recovery.searches_first();
     if is_first && let found @ Found::Retained(_) = search(sequence, recovery).await? {
         return Ok(found);
@@ -41,10 +65,7 @@ pub(super) async fn look(
 }
 
 /// Looks only among the records of deleted resources.
-pub(super) async fn search(
-    sequence: &mut Sequence<'_>,
-    recovery: &Recovery<'_>,
-) -> Result<Found, Error> {
+async fn search(sequence: &mut Sequence<'_>, recovery: &Recovery<'_>) -> Result<Found, Error> {
     let mut search = recovery.search();
     while let Some(request) = search.next.take() {
         let page = sequence.read(request).await?;

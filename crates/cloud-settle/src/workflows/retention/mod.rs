@@ -12,7 +12,7 @@ use cloud_settle_core::{
 };
 use serde_json::Value;
 
-use self::look::{Found, look, search};
+use self::look::{Found, look};
 use self::write::{Attempts, may_lag};
 use super::sequence::Sequence;
 use super::setup::Setup;
@@ -23,10 +23,7 @@ pub(crate) async fn retained(start: Result<Start<'_>, Error>) -> Result<Option<R
     let mut setup = Setup::new(start?).await?;
     let mut sequence = setup.sequence();
     let recovery = Recovery::new(sequence.target());
-    let found = match recovery.searches_first() {
-        true => search(&mut sequence, &recovery).await,
-        false => look(&mut sequence, &recovery).await,
-    };
+    let found = look(&mut sequence, &recovery, false).await;
     match (
         found.map_err(|it| sequence.close(it))?,
         recovery.why_hidden(),
@@ -67,7 +64,7 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
     sequence.rounds().start_polling();
     let (mut write, mut subscription) = (Attempts::default(), None);
     loop {
-        let record = match look(sequence, &recovery).await? {
+        let record = match look(sequence, &recovery, true).await? {
             Found::Live(resource) => match sequence.target().state(&resource) {
                 WorkState::Busy | WorkState::Deleting => None,
                 WorkState::Failed if sequence.rounds().may_have_written() => {
@@ -125,7 +122,7 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
     sequence.rounds().start_polling();
     let (mut write, mut first) = (Attempts::default(), None::<Deleted>);
     loop {
-        let request = match look(sequence, &recovery).await? {
+        let request = match look(sequence, &recovery, true).await? {
             // The one that was to be purged has gone, and this is a later one of its name.
             Found::Retained(deleted)
                 if first.as_ref().is_some_and(|it| !it.is_same_as(&deleted)) =>

@@ -6,7 +6,9 @@ use std::pin::pin;
 use std::time::Duration;
 
 use cloud_settle_core::workflows::{Rounds, WorkflowTarget};
-use cloud_settle_core::{Class, ErrorKind, Failure, Mode, Outcome, Reason, Report, Verdict};
+use cloud_settle_core::{
+    Class, EarlierWrite, ErrorKind, Failure, Mode, Outcome, Reason, Report, Scope, Verdict,
+};
 use futures_util::future::{Either, OptionFuture, select};
 use http::Extensions;
 use tokio::time::{Instant, sleep};
@@ -76,6 +78,21 @@ impl<'a> Sequence<'a> {
             self.within_deadline(turn.wait(), why).await?;
         }
         Ok(Some(turn))
+    }
+
+    /// How long ago we last wrote the resource, if our writes have replaced this version of it.
+    pub(super) fn since_replaced(&self, version: Option<Scope>) -> Option<Duration> {
+        let writes = &self.settle.0.shared.as_ref()?.writes;
+        writes.since_replaced(&self.target().resources(), version?)
+    }
+
+    /// How long ago we deleted the resource, if that is our last write of it.
+    pub(super) fn since_deleted(&self) -> Option<Duration> {
+        let writes = &self.settle.0.shared.as_ref()?.writes;
+        match writes.before_read(&self.target().resources(), Instant::now())? {
+            EarlierWrite::Deleted { age } => Some(age),
+            _ => None,
+        }
     }
 
     /// Backs off after a failed write. Gives `false`, at once, if there is to be no other try.
