@@ -13,5 +13,5 @@ pub(crate) use self::{
     conditions::main_condition,
     soft_delete::Markers,
     state::{Reader, Readiness, TypeInfo},
-    written::{Echo, proves_write},
+    written::{ExpectedRead, proves_write},
 };

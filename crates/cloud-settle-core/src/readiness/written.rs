@@ -25,7 +25,7 @@ const UPDATE_TIMES: [&str; 6] = [
 /// What the write's own response showed about how later reads will differ from the request. It
 /// holds no value from either.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Echo {
+pub(crate) struct ExpectedRead {
     /// Hashes of the paths of fields to which the server gave another value than was written.
     pub(crate) normalised: Vec<u32>,
     /// When the server says that the write was made, in seconds since the Unix epoch.
@@ -34,7 +34,7 @@ pub(crate) struct Echo {
     pub(crate) is_exact: bool,
 }
 
-impl Echo {
+impl ExpectedRead {
     pub(crate) fn of(call: &Call<'_>, response: &Response) -> Self {
         let body = response.json();
         let is_exact = is_updated_resource(call, response);

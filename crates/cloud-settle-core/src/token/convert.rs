@@ -11,7 +11,7 @@ use crate::call::{
 use crate::classify::ErrorSummary;
 use crate::http::{Call, Link};
 use crate::model::{Moment, Status};
-use crate::readiness::Echo;
+use crate::readiness::ExpectedRead;
 
 pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
     let Checkpoint {
@@ -69,9 +69,9 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         server_errors_since: poll
             .and_then(|it| it.server_errors_since)
             .map(Moment::as_millis),
-        normalised: history.echo.normalised.clone(),
-        updated_at: history.echo.updated_at,
-        exact_echo: history.echo.is_exact,
+        normalised: history.expected_read.normalised.clone(),
+        updated_at: history.expected_read.updated_at,
+        exact_echo: history.expected_read.is_exact,
     }
 }
 
@@ -139,7 +139,7 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
             resource: state.resource.map(Link::from_stored),
             followed: None,
             caveats: state.caveats,
-            echo: Echo {
+            expected_read: ExpectedRead {
                 normalised: state.normalised,
                 updated_at: state.updated_at,
                 is_exact: state.exact_echo,

@@ -66,7 +66,7 @@ pub(in crate::call) fn may_be_earlier_failure(call: &Invocation<'_>, read: &Resp
     matches!(call.goal(), Some(Goal::Ready))
         && call.timer.now() < call.timer.state().since + times::FAILURE_LAG
         && !call.is_final_request()
-        && (call.history.state().echo).is_missing_from(&call.cx.call, read.json())
+        && (call.history.state().expected_read).is_missing_from(&call.cx.call, read.json())
 }
 
 /// Ends the call because the resource will not become ready by itself.

@@ -89,7 +89,7 @@ impl Confirm {
             | Finding::NotYet(Readiness::AtRest | Readiness::PerhapsReady) => call
                 .history
                 .state()
-                .echo
+                .expected_read
                 .is_missing_from(&call.cx.call, read.json()),
             other => return other,
         };

@@ -8,7 +8,7 @@ use http::{HeaderName, StatusCode};
 use crate::classify::ErrorSummary;
 use crate::http::{Call, Link, Redactor, RequestIds, Response, copy_secrets};
 use crate::model::{Caveat, Class, Reason, Status};
-use crate::readiness::Echo;
+use crate::readiness::ExpectedRead;
 
 /// The part of a [`History`] that a resumed call carries on with.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ pub(crate) struct HistoryState {
     pub(crate) followed: Option<Box<str>>,
     pub(crate) caveats: Vec<Caveat>,
     /// What the write's own response showed.
-    pub(crate) echo: Echo,
+    pub(crate) expected_read: ExpectedRead,
     /// The status of the held response, which is all of it that a later invocation has.
     pub(crate) held_status: Option<StatusCode>,
 }
@@ -217,8 +217,8 @@ impl History {
         }
     }
 
-    pub(crate) fn record_echo(&mut self, echo: Echo) {
-        self.state.echo = echo;
+    pub(crate) fn record_expected_read(&mut self, expected_read: ExpectedRead) {
+        self.state.expected_read = expected_read;
     }
 
     pub(crate) fn keep_write_response(&mut self, response: &Response) {

@@ -16,7 +16,7 @@ use crate::http::{
 };
 use crate::model::{Class, Goal, Mode, Moment, Reason, Status};
 use crate::protocols::{Context, Operation};
-use crate::readiness::Echo;
+use crate::readiness::ExpectedRead;
 use crate::readiness::retention::LookUp;
 
 /// One invocation of a call: from its start or its resume token, to its end or its next token.
@@ -90,7 +90,8 @@ impl<'a> Invocation<'a> {
     pub(crate) fn record_write_response(&mut self, response: &Response) {
         let awaits_ready = matches!(self.goal(), Some(Goal::Ready));
         if awaits_ready {
-            self.history.record_echo(Echo::of(&self.cx.call, response));
+            self.history
+                .record_expected_read(ExpectedRead::of(&self.cx.call, response));
         }
         if has_secret(response.json()) || (awaits_ready && self.cx.call.is_action()) {
             self.history.keep_write_response(response);
