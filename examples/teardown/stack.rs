@@ -115,6 +115,12 @@ impl Stack {
     fn add_gcp(&mut self) {
         let mut add = |url: String, mut body: Value, needs: &[usize]| {
             body["name"] = json!(url.rsplit('/').next());
+            // GKE wraps the resource in a request.
+            let body = match url.strip_prefix(CLUSTERS) {
+                Some(path) if path.contains("/nodePools/") => json!({"nodePool": body}),
+                Some(_) => json!({"cluster": body}),
+                None => body,
+            };
             self.add(url, body, needs)
         };
         let network_url = format!("{COMPUTE}/global/networks/vpc");

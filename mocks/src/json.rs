@@ -64,3 +64,21 @@ pub(crate) fn take(target: &mut Value, path: &[&str]) -> Option<Value> {
 pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
+
+/// The value at a dotted path, or null. The empty path is the value itself.
+pub(crate) fn at<'a>(value: &'a Value, path: &str) -> &'a Value {
+    path.split_terminator('.')
+        .fold(value, |value, field| &value[field])
+}
+
+/// Like [`set`], for a dotted path.
+pub(crate) fn set_at(target: &mut Value, path: &str, value: Value) {
+    set(target, &Vec::from_iter(path.split('.')), value);
+}
+
+/// A string's text, or any other value as JSON.
+pub(crate) fn text(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}

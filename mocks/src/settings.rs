@@ -4,8 +4,6 @@ use std::collections::HashSet;
 
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
-    /// Whether the fakes check references and etags, and reject what they do not model.
-    pub(crate) strict: bool,
     pub(crate) scrambles_errors: bool,
     pub(crate) page_size: Option<usize>,
     /// The actions that the user has allowed although no fake models them, in lower case.
@@ -15,7 +13,7 @@ pub(crate) struct Settings {
 impl Settings {
     /// Checks that an action which no fake models may be accepted, and change nothing.
     pub(crate) fn check_unmodelled_action(&self, action: &str) -> Result<(), String> {
-        if !self.strict || self.allowed_actions.contains(&action.to_lowercase()) {
+        if self.allowed_actions.contains(&action.to_lowercase()) {
             return Ok(());
         }
         Err(format!(
@@ -25,9 +23,8 @@ impl Settings {
 
     /// How many items a page has, given the size that the client asked for.
     pub(crate) fn items_per_page(&self, requested: Option<String>) -> usize {
-        let is_paged = self.strict || self.page_size.is_some();
         let requested = requested.and_then(|size| size.parse().ok());
-        let requested = requested.filter(|&size| is_paged && size > 0);
+        let requested = requested.filter(|&size| size > 0);
         (requested.unwrap_or(usize::MAX)).min(self.page_size.unwrap_or(usize::MAX))
     }
 }

@@ -95,6 +95,18 @@ impl Timings {
         self.0.entry(selector.clone()).or_default()
     }
 
+    /// Whether a duration is set for this resource or for its kind, and not only for all.
+    pub(crate) fn is_timed(&self, key: &str, kind: &str, deletes: bool) -> bool {
+        let mut narrow = [Resources::One(key.to_owned()), Resources::of_kind(kind)].into_iter();
+        narrow.any(|resources| self.set_for(resources, deletes).range.is_some())
+    }
+
+    fn set_for(&self, resources: Resources, deletes: bool) -> Timing {
+        let get = |selector| self.0.get(&selector).copied().unwrap_or_default();
+        let narrower = deletes.then(|| get(Selector::Deletes(resources.clone())));
+        (narrower.unwrap_or_default()).or(get(Selector::Operations(resources)))
+    }
+
     /// The settings for one operation. The narrowest selector wins.
     ///
     /// `usual` is the protocol that the real service uses for this operation. It overrides the
@@ -106,11 +118,7 @@ impl Timings {
         deletes: bool,
         usual: Option<Protocol>,
     ) -> Timing {
-        let get = |selector| self.0.get(&selector).copied().unwrap_or_default();
-        let of = |resources: Resources| {
-            let narrower = deletes.then(|| get(Selector::Deletes(resources.clone())));
-            (narrower.unwrap_or_default()).or(get(Selector::Operations(resources)))
-        };
+        let of = |resources| self.set_for(resources, deletes);
         of(Resources::One(key.to_owned()))
             .or(of(Resources::of_kind(kind)))
             .or(Timing::with_protocol(usual))

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::errors::MADE_UP;
 use super::id::{GROUP, Id};
 use crate::error::CloudError;
 use crate::json::merged;
@@ -79,7 +80,9 @@ pub(super) fn check_not_deleted(item: &Resource, body: &Value) -> Result<(), Clo
     if item.state != State::SoftDeleted || is_undelete(body) {
         return Ok(());
     }
-    let message = "The backup item is in soft deleted state. Undelete it, and then try again.";
+    let message = format!(
+        "The backup item is in soft deleted state. Undelete it, and then try again. {MADE_UP}"
+    );
     Err(CloudError::new(
         400,
         "BMSUserErrorItemInSoftDeletedState",

@@ -6,7 +6,7 @@ use super::fake::Fake;
 use super::render::Renderer;
 use super::request::{ArmRequest, Route, repeatability_key};
 use super::throttle::Bucket;
-use super::{errors, operation, providers, read, write};
+use super::{errors, keys, operation, providers, read, write};
 use crate::call::{Access, Call, ErrorKind, IdempotencyKey};
 use crate::error::{CloudError, Rejection};
 use crate::response::{self, set_header};
@@ -51,6 +51,8 @@ impl Call for ArmCall<'_> {
             | Route::Patch
             | Route::Delete
             | Route::Act(_)
+            | Route::SetSiteState(_)
+            | Route::RegenerateKey
             | Route::RegisterProvider
             | Route::PurgeVault => Access::Write,
             _ => Access::Read,
@@ -86,10 +88,12 @@ impl Call for ArmCall<'_> {
     }
 
     fn accepted(&self, operation: &Operation, view: View<'_>) -> Response {
-        if self.request.route == Route::RegisterProvider {
-            return self.unchanged(view);
+        let id = &self.request.id;
+        match (self.request.route, view.get(&id.key())) {
+            (Route::RegisterProvider, _) => self.unchanged(view),
+            (Route::RegenerateKey, Some(resource)) => response::ok(&keys::list(id, resource, view)),
+            _ => operation::accepted(&self.request, operation, self.renderer(view)),
         }
-        operation::accepted(&self.request, operation, self.renderer(view))
     }
 
     fn unchanged(&self, view: View<'_>) -> Response {

@@ -11,6 +11,9 @@ use crate::error::CloudError;
 use crate::response;
 use crate::wire::Response;
 
+/// Ends the message of an error whose real code is not on record.
+pub(super) const MADE_UP: &str = "(This code is made up by cloud-settle-mock.)";
+
 pub(crate) fn refused(error: &CloudError) -> Response {
     let mut response = response::with_json(error.status, &json!({"error": envelope(error)}));
     response::set_retry_after(&mut response, error.retry_after);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::id::Id;
 use super::key_vault::{self, SoftDelete, VaultNames};
 use super::throttle::Throttle;
-use super::{inline, references};
+use super::{inline, references, table};
 use crate::json;
 use crate::store::{Change, Document, Leftover, Steps, View};
 use crate::timing::Timings;
@@ -46,7 +46,7 @@ impl Fake {
 
     /// The changes that give a resource this JSON, and its inline children theirs.
     pub(crate) fn put_steps(&mut self, id: &Id, mut json: Value, view: View<'_>) -> Steps {
-        let exists = |id: &Id| view.get(&id.key()).is_some();
+        let exists = |id: &Id| view.get(&id.key()).is_some() || table::is_singleton(id);
         if id.is(key_vault::VAULT) {
             self.vault_names.note(id);
         }

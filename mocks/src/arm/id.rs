@@ -5,6 +5,7 @@ use std::fmt;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::table;
 use crate::limits;
 use crate::store::{Change, Key, Step};
 
@@ -15,9 +16,6 @@ const HOSTS: [&str; 3] = [
 ];
 
 pub(super) const GROUP: &str = "Microsoft.Resources/resourceGroups";
-
-/// Levels of a protected item's id that are not resources of their own.
-const NOT_RESOURCES: [&str; 2] = ["backupFabrics", "protectionContainers"];
 
 pub(crate) fn serves(url: &Url) -> bool {
     url.host_str().is_some_and(|host| HOSTS.contains(&host))
@@ -121,6 +119,11 @@ impl Id {
         self.namespace().eq_ignore_ascii_case(namespace)
     }
 
+    /// Whether it is a group of a web app's settings, such as `config/appsettings`.
+    pub(super) fn is_site_config(&self) -> bool {
+        self.is("Microsoft.Web/sites/config") || self.is("Microsoft.Web/sites/slots/config")
+    }
+
     /// Whether the path, without its tail, is `/subscriptions/{id}`.
     pub(super) fn is_subscription(&self) -> bool {
         self.segments.len() == 2 && self.subscription().is_some()
@@ -171,10 +174,28 @@ impl Id {
     /// What must exist for this to, outermost first.
     pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> {
         self.lineage().filter(|outer| {
-            let word = outer.kind().rsplit('/').next().unwrap_or_default();
-            let is_resource = !NOT_RESOURCES.iter().any(|it| it.eq_ignore_ascii_case(word));
-            outer.segments.len() < self.segments.len() && is_resource
+            outer.segments.len() < self.segments.len() && table::must_be_created(outer)
         })
+    }
+
+    /// The segments from the last provider's namespace to the tail, in lower case.
+    pub(super) fn path_from_provider(&self) -> Vec<String> {
+        let mut pairs = self.segments.chunks(2);
+        let last = pairs.rposition(|pair| pair[0].eq_ignore_ascii_case("providers"));
+        let segments = last.map(|index| self.segments[2 * index + 1..].iter().chain(&self.tail));
+        segments
+            .into_iter()
+            .flatten()
+            .map(|it| it.to_lowercase())
+            .collect()
+    }
+
+    /// The same path without its tail.
+    pub(super) fn without_tail(&self) -> Self {
+        Self {
+            tail: None,
+            ..self.clone()
+        }
     }
 
     /// The outermost resource that is not a group, or else the group.

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::errors;
 use super::id::Id;
+use super::{built_in, errors};
 use crate::error::CloudError;
 use crate::json::{self, without_nulls};
 use crate::store::{Change, Key, Resource, State, Step, View};
@@ -141,10 +141,8 @@ pub(super) fn uri(vault: &Id) -> String {
     format!("https://{}.vault.azure.net/", vault.name().to_lowercase())
 }
 
-/// A location as a URL has it: `West Europe` becomes `westeurope`.
 fn location(vault: &Value) -> String {
-    let given = vault["location"].as_str().unwrap_or(DEFAULT_LOCATION);
-    given.replace(' ', "").to_lowercase()
+    built_in::location_name(vault["location"].as_str().unwrap_or(DEFAULT_LOCATION))
 }
 
 fn record_id(vault: &Resource) -> String {

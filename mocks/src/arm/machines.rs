@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::id::Id;
 use super::references;
 use crate::error::CloudError;
-use crate::store::{Power, Reference, Resource, State, View};
+use crate::store::{Operation, Power, Reference, Resource, State, View};
 
 pub(super) const MACHINE: &str = "Microsoft.Compute/virtualMachines";
 const NIC: &str = "Microsoft.Network/networkInterfaces";
@@ -31,7 +31,7 @@ pub(super) fn instance_view(machine: &Resource) -> Value {
     let power = match machine.power {
         Power::Running if machine.state == State::Creating => "starting",
         Power::Running => "running",
-        Power::Stopped | Power::Suspended => "stopped",
+        Power::Stopped => "stopped",
         Power::Deallocated => "deallocated",
     };
     json!({"statuses": [
@@ -89,4 +89,10 @@ fn marked_for_deletion(operation: &str, machine: &Resource) -> CloudError {
          You can only retry the Delete operation (or wait for an ongoing one to complete)."
     );
     CloudError::new(409, "OperationNotAllowed", message).naming(&[name])
+}
+
+/// The result of a `runCommand`. The fake runs nothing, so there is no output.
+pub(super) fn command_output(operation: &Operation) -> Option<Value> {
+    let status = json!({"code": "ProvisioningState/succeeded", "level": "Info", "message": ""});
+    (operation.plan.label == "runcommand").then(|| json!({"value": [status]}))
 }

@@ -1,20 +1,25 @@
 //! The fake Azure Resource Manager.
 
 mod backup;
+mod built_in;
 mod call;
 mod errors;
 mod fake;
+mod filter;
 mod id;
 mod inline;
 mod key_vault;
+mod keys;
 mod list;
 mod machines;
 mod operation;
+mod protocols;
 mod providers;
 mod read;
 mod references;
 mod render;
 mod request;
+mod table;
 mod throttle;
 mod write;
 

@@ -7,22 +7,13 @@ use url::{Position, form_urlencoded};
 
 use super::render::Renderer;
 use super::request::{ArmRequest, OPERATION_PREFIX, PollUrl, Route};
-use super::{backup, errors};
+use super::table::Row;
+use super::{backup, errors, machines};
 use crate::json::without_nulls;
 use crate::response::{self, set_header, set_retry_after};
 use crate::store::{Change, Operation, OperationId, View};
 use crate::timing::Protocol;
 use crate::wire::Response;
-
-/// The types whose PUT may answer 200 or 202 but never 201, according to the Python SDKs.
-const NEVER_201: [&str; 6] = [
-    "Microsoft.Compute/availabilitySets",
-    "Microsoft.Compute/diskAccesses",
-    "Microsoft.Compute/diskEncryptionSets",
-    "Microsoft.Compute/disks",
-    "Microsoft.Compute/snapshots",
-    "Microsoft.KeyVault/managedHSMs",
-];
 
 /// The characters of an id that a URL's path cannot hold as they are.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'?');
@@ -67,7 +58,8 @@ pub(super) fn accepted(
 ) -> Response {
     let protocol = operation.plan.timing.protocol.unwrap_or_default();
     let (change, resource) = (&operation.target().change, &operation.resource);
-    let shows_resource = change.document().is_some() && !request.id.is(backup::ITEM);
+    let shows_resource =
+        change.document().is_some() && request.id.tail().is_none() && !request.id.is(backup::ITEM);
     let mut response = match protocol {
         Protocol::Synchronous => result(operation, renderer),
         Protocol::Location => response::empty(StatusCode::ACCEPTED),
@@ -76,7 +68,7 @@ pub(super) fn accepted(
     };
     if response.status() == StatusCode::OK && matches!(change, Change::Create { .. }) {
         *response.status_mut() = match protocol {
-            _ if !NEVER_201.iter().any(|kind| request.id.is(kind)) => StatusCode::CREATED,
+            _ if Row::of(&request.id).is_none_or(|row| row.has("201")) => StatusCode::CREATED,
             Protocol::Synchronous | Protocol::ProvisioningState => StatusCode::OK,
             _ => StatusCode::ACCEPTED,
         };
@@ -136,6 +128,7 @@ fn monitor(operation: &Operation, view: View<'_>) -> Value {
         "status": status,
         "startTime": view.date(operation.started),
         "endTime": operation.ended.map(|at| view.date(at)),
+        "properties": (status == "Succeeded").then(|| machines::command_output(operation)).flatten().map(|it| json!({"output": it})),
         "error": operation.error().map(errors::envelope),
     }))
 }
@@ -145,7 +138,10 @@ fn result(operation: &Operation, renderer: Renderer<'_>) -> Response {
     let resource = &operation.resource;
     match (operation.error(), operation.target().change.document()) {
         (Some(error), _) => errors::refused(error),
-        (None, Some(_)) => renderer.response(resource, &renderer.resource(resource)),
-        (None, None) => response::empty(StatusCode::OK),
+        (None, Some(_)) if operation.plan.label.is_empty() => {
+            renderer.response(resource, &renderer.resource(resource))
+        }
+        (None, _) => machines::command_output(operation)
+            .map_or_else(|| response::empty(StatusCode::OK), |it| response::ok(&it)),
     }
 }

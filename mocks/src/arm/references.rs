@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::errors::MADE_UP;
 use super::id::{GROUP, Id};
 use super::inline;
 use crate::error::CloudError;
@@ -202,7 +203,8 @@ pub(super) fn in_use(target: &Id, user: &Resource, reference: &Reference) -> Clo
         }
         // No real wording is on record for the other types, so this follows Network's pattern.
         _ => {
-            let message = format!("Resource {id} is in use by {source} and cannot be deleted.");
+            let message =
+                format!("Resource {id} is in use by {source} and cannot be deleted. {MADE_UP}");
             (400, "InUseResourceCannotBeDeleted", message, [id, source])
         }
     };

@@ -67,7 +67,25 @@ impl Renderer<'_> {
             },
             "properties": properties,
         });
-        merged(stored(resource), &added)
+        let mut shown = merged(stored(resource), &added);
+        // A site's settings have the user's own names, and are read back as they were written.
+        if let Some(properties) = shown.get_mut("properties").filter(|_| !id.is_site_config()) {
+            drop_secrets(properties);
+        }
+        shown
+    }
+}
+
+/// Removes passwords and the like, which Azure stores but never returns.
+fn drop_secrets(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_secrets),
+        Value::Object(fields) => fields.retain(|name, value| {
+            drop_secrets(value);
+            let is_password = name == "password" || name.ends_with("Password");
+            !(is_password && value.is_string() || name == "protectedSettings")
+        }),
+        _ => {}
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::id::{GROUP, Id};
+use super::table::Row;
 use super::{key_vault, machines};
 use crate::json;
 use crate::settings::Settings;
@@ -29,6 +30,8 @@ pub(super) enum Listing {
     OfType,
     /// `/resources`: the top-level resources of a group or a subscription.
     Resources,
+    /// Those that apply at a scope, and those below it.
+    RoleAssignments,
     DeletedVaults,
 }
 
@@ -38,8 +41,12 @@ pub(super) enum Route {
     Head,
     List(Listing),
     InstanceView,
-    /// An action that only reads, such as `listKeys`.
+    /// An action that only reads, and is allowed although it is not modelled.
     Query,
+    ListKeys,
+    CheckName,
+    GetSubscription,
+    ListLocations,
     GetProvider,
     GetDeletedVault,
     Poll(PollUrl, OperationId),
@@ -48,6 +55,9 @@ pub(super) enum Route {
     Delete,
     /// An action, with the power state that it leaves a virtual machine in.
     Act(Option<Power>),
+    /// A start or a stop of a web app, with the state that it leaves.
+    SetSiteState(&'static str),
+    RegenerateKey,
     RegisterProvider,
     PurgeVault,
 }
@@ -99,6 +109,7 @@ pub(crate) fn repeatability_key(request: &Request) -> Option<String> {
 fn route_get(id: &Id) -> Option<Route> {
     let Some(tail) = id.tail().map(str::to_lowercase) else {
         return match poll_route(id) {
+            _ if id.is_subscription() => Some(Route::GetSubscription),
             _ if id.provider().is_some() => Some(Route::GetProvider),
             _ if id.is(key_vault::DELETED_VAULT) => Some(Route::GetDeletedVault),
             poll => id.is_resource().then(|| poll.unwrap_or(Route::Get)),
@@ -106,19 +117,31 @@ fn route_get(id: &Id) -> Option<Route> {
     };
     let is_group = id.is_resource() && id.is(GROUP);
     let in_group = id.lineage().next().is_some_and(|outer| outer.is(GROUP));
+    let is_authorization = id.name().eq_ignore_ascii_case("Microsoft.Authorization");
     Some(Route::List(match (&*tail, id.provider()) {
         ("instanceview", _) if id.is(machines::MACHINE) => return Some(Route::InstanceView),
+        ("locations", _) if id.is_subscription() => return Some(Route::ListLocations),
+        ("roleassignments", _) if is_authorization => Listing::RoleAssignments,
+        ("roledefinitions", _) if is_authorization => Listing::OfType,
         // A word that is not a plural is some read of its own, which an empty list would fake.
-        _ if !tail.ends_with('s') => return None,
+        _ if !tail.ends_with('s') && !is_collection(id, &tail) => return None,
         ("resourcegroups", _) if id.is_subscription() => Listing::Collection,
         ("resources", _) if id.is_subscription() || is_group => Listing::Resources,
         ("deletedvaults", Some(it)) if it.eq_ignore_ascii_case("Microsoft.KeyVault") => {
             Listing::DeletedVaults
         }
         (_, Some(_)) => Listing::OfType,
-        _ if in_group && !is_group => Listing::Collection,
+        _ if (in_group && !is_group) || Row::of(id).is_some_and(|row| row.has("get")) => {
+            Listing::Collection
+        }
         _ => return None,
     }))
+}
+
+/// Whether the SDKs know of resources in the collection `word`, such as a site's `config`.
+fn is_collection(id: &Id, word: &str) -> bool {
+    let member = id.without_tail().child(word, "web");
+    member.is_some_and(|it| Row::of(&it).is_some())
 }
 
 fn poll_route(id: &Id) -> Option<Route> {
@@ -135,13 +158,27 @@ fn route_post(id: &Id, settings: &Settings) -> Result<Option<Route>, String> {
     let Some(action) = id.tail() else {
         return Ok(None);
     };
+    let is_site = id.is("Microsoft.Web/sites") || id.is("Microsoft.Web/sites/slots");
+    let is_documented = Row::of(id).is_some_and(|row| row.has("post"));
+    let may_have_keys = is_documented || Row::of(&id.without_tail()).is_none();
     Ok(Some(
         match (&*action.to_lowercase(), machines::power_after(id)) {
             ("register", _) if id.provider().is_some() => Route::RegisterProvider,
+            ("checknameavailability", _) => Route::CheckName,
             _ if !id.is_resource() => return Ok(None),
             ("purge", _) if id.is(key_vault::DELETED_VAULT) => Route::PurgeVault,
+            ("listkeys" | "sharedkeys", _) if may_have_keys => Route::ListKeys,
+            ("regeneratekey" | "regeneratekeys", _) if may_have_keys => Route::RegenerateKey,
+            // A site's settings are read by POST, since they may be secret.
+            ("list", _) if id.is_site_config() => Route::Get,
+            ("start", _) if is_site => Route::SetSiteState("Running"),
+            ("stop", _) if is_site => Route::SetSiteState("Stopped"),
             (_, Some(power)) => Route::Act(Some(power)),
-            ("restart", _) => Route::Act(None),
+            ("restart" | "runcommand", _) => Route::Act(None),
+            // No other type shows a power state here, so there is nothing for these to change.
+            ("start" | "stop" | "poweroff" | "deallocate" | "generalize", _) if is_documented => {
+                Route::Act(None)
+            }
             (other, None) => {
                 settings.check_unmodelled_action(action)?;
                 if other.starts_with("list") {

@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fake::Fake;
 use super::id::{GROUP, Id};
 use super::request::{ArmRequest, PollUrl, Route};
 use super::{
-    backup, errors, inline, key_vault, machines, operation, providers, read, references, render,
+    backup, built_in, errors, inline, key_vault, keys, machines, operation, protocols, providers,
+    read, references, render,
 };
 use crate::error::CloudError;
 use crate::json::{self, merged};
 use crate::store::{Change, Key, Plan, Resource, State, Steps, View};
-use crate::timing::{Protocol, Timing};
 
 pub(super) fn plan(
     request: &ArmRequest<'_>,
@@ -31,7 +31,7 @@ pub(super) fn plan(
         _ => return plan_for_resource(request, fake, view),
     };
     Ok(steps.map(|steps| {
-        let timing = timing(request, &steps.target.key, fake);
+        let timing = protocols::timing(request, &steps.target.key, true, fake);
         Plan::new(steps, timing)
     }))
 }
@@ -58,7 +58,8 @@ fn plan_for_resource(
         machines::check_not_deleting(id, is_delete, view)?;
     }
     check_idle(request, &scope, view)?;
-    let existing = read::visible(id, view);
+    let existing = read::existing(id, view);
+    let existing = existing.as_deref();
     if fake.has_etag(id) {
         check_preconditions(request, existing)?;
     }
@@ -71,10 +72,15 @@ fn plan_for_resource(
         Change::Act(_) => None,
         _ => machines::nic_update_failure(id, view),
     };
-    let plan = Plan::new(steps, timing(request, &id.key(), fake));
+    let plan = Plan::new(
+        steps,
+        protocols::timing(request, &id.key(), existing.is_some(), fake),
+    );
     Ok(Some(Plan {
         scope,
         failure,
+        label: id.tail().unwrap_or_default().to_lowercase(),
+        keeps_failed_edit: true,
         ..plan
     }))
 }
@@ -91,6 +97,12 @@ fn steps(
         (Route::Delete, None) if !id.is(GROUP) => return Ok(None),
         (_, None) => return Err(errors::not_found(id)),
         (Route::Patch, Some(old)) => json_after_patch(request, old),
+        (Route::SetSiteState(state), Some(old)) => {
+            merged(old.json(), &json!({"properties": {"state": state}}))
+        }
+        (Route::RegenerateKey, Some(old)) => {
+            return Ok(Some(keys::regenerate(old, &request.body, view).into()));
+        }
         (Route::Act(power), Some(_)) => return Ok(Some(id.step(Change::Act(power)).into())),
         (_, Some(old)) if old.state == State::SoftDeleted => return Ok(None),
         (_, Some(old)) => {
@@ -110,6 +122,9 @@ fn steps(
     }
     if let Some(old) = existing.filter(|_| id.is(backup::ITEM)) {
         backup::check_not_deleted(old, &request.body)?;
+    }
+    if let Some(old) = existing {
+        check_location(id, old.json(), &json)?;
     }
     Ok(Some(fake.put_steps(id, json, view)))
 }
@@ -151,9 +166,7 @@ fn check_references(
             references::check_unused(&step.key, view)?;
         }
         // A PATCH is not held up by the references that it leaves as they are.
-        let old = view
-            .get(&step.key)
-            .filter(|_| request.route == Route::Patch);
+        let old = view.get(&step.key).filter(|_| request.route != Route::Put);
         let old: HashSet<_> = old
             .iter()
             .flat_map(|it| it.references())
@@ -179,42 +192,27 @@ fn check_delete(
     Ok(backup::group_failure(id, view).or_else(|| references::group_failure(id, view)))
 }
 
-fn timing(request: &ArmRequest<'_>, key: &str, fake: &Fake) -> Timing {
-    let (id, route) = (&request.id, request.route);
-    let kind = if route == Route::PurgeVault {
-        key_vault::VAULT
+/// Refuses to move a resource to another location.
+fn check_location(id: &Id, old: &Value, new: &Value) -> Result<(), CloudError> {
+    let location = |json: &Value| json["location"].as_str().map(built_in::location_name);
+    let Some((old, new)) = location(old)
+        .zip(location(new))
+        .filter(|(old, new)| old != new)
+    else {
+        return Ok(());
+    };
+    let name = id.name();
+    Err(if id.is(GROUP) {
+        let message = format!(
+            "Invalid resource group location '{new}'. The Resource group already exists in location '{old}'."
+        );
+        CloudError::new(409, "InvalidResourceGroupLocation", message)
     } else {
-        id.kind()
-    };
-    let mut timing = (fake.timings).of(key, kind, route == Route::Delete, usual_protocol(request));
-    // An action or a purge has no `provisioningState` to poll, and a protected item shows none.
-    let has_no_state = matches!(route, Route::Act(_) | Route::PurgeVault) || id.is(backup::ITEM);
-    if has_no_state && timing.protocol == Some(Protocol::ProvisioningState) {
-        timing.protocol = Some(Protocol::Location);
-    }
-    timing
-}
-
-/// The protocol that the real service uses for this write, where the SDKs depend on it.
-fn usual_protocol(request: &ArmRequest<'_>) -> Option<Protocol> {
-    let id = &request.id;
-    let only_tags = || {
-        request
-            .body
-            .as_object()
-            .is_some_and(|it| it.keys().eq(["tags"]))
-    };
-    Some(match request.route {
-        Route::Delete if id.is(GROUP) => Protocol::Location,
-        _ if id.is(GROUP) => Protocol::Synchronous,
-        _ if id.is(backup::ITEM) => Protocol::AsyncOperation,
-        Route::PurgeVault => Protocol::Location,
-        Route::Put if id.is(key_vault::VAULT) => Protocol::ProvisioningState,
-        _ if id.is(key_vault::VAULT) || id.is("Microsoft.Compute/availabilitySets") => {
-            Protocol::Synchronous
-        }
-        Route::Patch if id.is_in("Microsoft.Network") && only_tags() => Protocol::Synchronous,
-        _ => return None,
+        let message = format!(
+            "The resource '{name}' already exists in location '{old}'. A resource with the same \
+             name cannot be created in location '{new}'. Please select a new resource name."
+        );
+        CloudError::new(409, "InvalidResourceLocation", message)
     })
 }
 

@@ -46,6 +46,7 @@ impl Fakes {
         &'a mut self,
         request: &'a Request,
         settings: &'a Settings,
+        view: View<'_>,
     ) -> Result<Box<dyn Call + 'a>, String> {
         let url = &request.url;
         if arm::serves(url) {
@@ -59,6 +60,7 @@ impl Fakes {
                 request,
                 &mut self.gcp,
                 settings,
+                view,
             )?))
         } else if secrets::serves(url) {
             let call = secrets::SecretCall::parse(request, &mut self.secrets, &self.arm, settings);
@@ -89,16 +91,10 @@ impl Fakes {
     }
 
     /// The changes that give `target` this JSON.
-    pub(super) fn steps(
-        &mut self,
-        target: &Target,
-        json: Value,
-        settings: &Settings,
-        view: View<'_>,
-    ) -> Steps {
+    pub(super) fn steps(&mut self, target: &Target, json: Value, view: View<'_>) -> Steps {
         match target {
             Target::Arm(id) => self.arm.put_steps(id, json, view),
-            Target::Gcp(name) => gcp::put_steps(name, json, settings, view),
+            Target::Gcp(name) => gcp::put_steps(name, json, view),
             Target::IamPolicy(name) => gcp::policy_steps(name, &json, view),
             Target::Secret(name) => self.secrets.set_steps(name, json, view),
         }

@@ -90,10 +90,7 @@ impl Engine {
     fn new(seed: u64) -> Self {
         let mut durations = fastrand::Rng::with_seed(seed);
         Self {
-            settings: Settings {
-                strict: true,
-                ..Settings::default()
-            },
+            settings: Settings::default(),
             fakes: Fakes::default(),
             store: Store::new(),
             faults: Faults::new(durations.fork()),
@@ -147,7 +144,7 @@ impl Engine {
     }
 
     fn seed_one(&mut self, target: &Target, json: Value) {
-        let steps = (self.fakes).steps(target, json, &self.settings, self.store.view());
+        let steps = (self.fakes).steps(target, json, self.store.view());
         self.store.seed(&steps);
     }
 
@@ -158,7 +155,7 @@ impl Engine {
             return false;
         };
         edit(&mut json);
-        let steps = self.fakes.steps(target, json, &self.settings, view);
+        let steps = self.fakes.steps(target, json, view);
         self.store.apply(&steps);
         self.rivals.count(target.key());
         true
@@ -168,7 +165,7 @@ impl Engine {
         if !self.faults.is_active() {
             return false;
         }
-        let access = match self.fakes.route(request, &self.settings) {
+        let access = match self.fakes.route(request, &self.settings, self.store.view()) {
             Ok(call) => call.access(),
             // On wiremock, one of the user's own mocks may serve what no fake understands.
             Err(_) if request.method.is_safe() => Access::Read,
@@ -184,7 +181,7 @@ impl Engine {
         if self.rivals.is_active() {
             self.let_rivals_edit(request);
         }
-        let call = match self.fakes.route(request, &self.settings) {
+        let call = match self.fakes.route(request, &self.settings, self.store.view()) {
             Ok(call) => call,
             Err(why) => return Reply::Unsupported(why),
         };
@@ -204,7 +201,7 @@ impl Engine {
 
     /// Makes the rivals' edits that are due just before this request is handled.
     fn let_rivals_edit(&mut self, request: &Request) {
-        let call = self.fakes.route(request, &self.settings);
+        let call = self.fakes.route(request, &self.settings, self.store.view());
         let Ok((access, subjects)) = call.map(|call| (call.access(), call.subjects())) else {
             return;
         };

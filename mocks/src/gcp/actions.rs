@@ -1,116 +1,115 @@
-//! The custom methods that are modelled, such as `stop` and `setLabels`.
+//! What the custom methods that the table describes do to a resource's JSON.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::guards;
-use super::name::{Family, Name};
+use super::request::GcpRequest;
+use super::table::Role;
+use super::{errors, guards};
 use crate::error::CloudError;
-use crate::json;
-use crate::settings::Settings;
-use crate::store::{Power, Resource};
+use crate::json::{self, merged};
+use crate::store::Resource;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Action {
-    /// It runs as an operation, and changes nothing that a read shows.
-    NoChange,
-    SetPower(Power),
-    Undelete,
-    Set(&'static Setter),
-    /// Outside a strict cloud, any `set…` merges its body into the resource.
-    MergeBody,
-}
-
-impl Action {
-    /// # Errors
-    ///
-    /// If the cloud is strict, and the action is neither modelled nor allowed.
-    pub(super) fn of(name: &Name, verb: &str, settings: &Settings) -> Result<Self, String> {
-        let is_vm = name.family == Family::Compute && name.collection() == "instances";
-        Ok(match verb {
-            "start" | "resume" if is_vm => Self::SetPower(Power::Running),
-            "stop" if is_vm => Self::SetPower(Power::Stopped),
-            "suspend" if is_vm => Self::SetPower(Power::Suspended),
-            "undelete" => Self::Undelete,
-            "reset" | "restart" | "failover" => Self::NoChange,
-            _ if !settings.strict && verb.starts_with("set") => Self::MergeBody,
-            _ => match SETTERS
-                .iter()
-                .find(|it| it.verb == verb && it.applies_to(name))
-            {
-                Some(setter) => Self::Set(setter),
-                None => settings
-                    .check_unmodelled_action(verb)
-                    .map(|()| Self::NoChange)?,
-            },
-        })
-    }
-}
-
-/// An action that replaces one field of a resource.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Setter {
-    family: Family,
-    collections: &'static [&'static str],
-    verb: &'static str,
-    /// The request's field that has the new value.
-    from: &'static str,
-    /// The path of the resource's field.
-    to: &'static [&'static str],
-    /// The path at which a read shows the fingerprint. The request has it under the last name.
-    fingerprint: Option<&'static [&'static str]>,
-}
-
-const fn setter(
-    (family, collections): (Family, &'static [&'static str]),
-    verb: &'static str,
-    from: &'static str,
-    to: &'static [&'static str],
-    fingerprint: Option<&'static [&'static str]>,
-) -> Setter {
-    Setter {
-        family,
-        collections,
-        verb,
-        from,
-        to,
-        fingerprint,
-    }
-}
-
-const LABELLED: (Family, &[&str]) = (Family::Compute, &guards::WITH_LABELS);
-const VMS: (Family, &[&str]) = (Family::Compute, &["instances"]);
-const CLUSTERS: (Family, &[&str]) = (Family::Gke, &["clusters"]);
-const POOLS: (Family, &[&str]) = (Family::Gke, &["nodePools"]);
-
+/// The fields of a request that identify or guard its target, and change nothing.
 #[rustfmt::skip]
-static SETTERS: [Setter; 8] = [
-    setter(LABELLED, "setLabels", "labels", &["labels"], Some(&["labelFingerprint"])),
-    setter(VMS, "setMetadata", "items", &["metadata", "items"], Some(&["metadata", "fingerprint"])),
-    setter(VMS, "setTags", "items", &["tags", "items"], Some(&["tags", "fingerprint"])),
-    setter(VMS, "setMachineType", "machineType", &["machineType"], None),
-    setter(CLUSTERS, "setResourceLabels", "resourceLabels", &["resourceLabels"], Some(&["labelFingerprint"])),
-    setter(POOLS, "setSize", "nodeCount", &["initialNodeCount"], None),
-    setter(POOLS, "setAutoscaling", "autoscaling", &["autoscaling"], None),
-    setter(POOLS, "setManagement", "management", &["management"], None),
+const IDENTIFIERS: [&str; 9] = [
+    "name", "projectId", "zone", "clusterId", "nodePoolId", "etag", "desiredNodePoolId",
+    "updateMask", "requestId",
 ];
 
-impl Setter {
-    fn applies_to(&self, name: &Name) -> bool {
-        self.family == name.family && self.collections.contains(&name.collection())
+/// Applies a method such as `setLabels` or `disable`. A field that the request omits is cleared.
+pub(super) fn set(request: &GcpRequest<'_>, old: &Resource) -> Result<Value, CloudError> {
+    if let Some((place, shown_at)) = request.method.guard {
+        guards::check_fingerprint(&request.name, old, shown_at, &request.value_at(place))?;
     }
+    let mut json = old.json().clone();
+    for (place, field) in &request.method.set {
+        let value = match place.strip_prefix('=') {
+            Some(constant) => serde_json::from_str(constant).unwrap_or_default(),
+            None if place.starts_with('?') => number_or_text(request.value_at(place)),
+            None => request.value_at(place),
+        };
+        json::set_at(&mut json, field, value);
+    }
+    Ok(json)
+}
 
-    /// The resource's JSON after the action, unless the request's fingerprint is missing or stale.
-    pub(super) fn apply(
-        &self,
-        name: &Name,
-        old: &Resource,
-        body: &Value,
-    ) -> Result<Value, CloudError> {
-        if let Some(path @ [.., field]) = self.fingerprint {
-            guards::check_fingerprint(name, old, path, &body[field])?;
-        }
-        let mut json = old.json().clone();
-        json::set(&mut json, self.to, body[self.from].clone());
-        Ok(json)
+fn number_or_text(value: Value) -> Value {
+    let number = value.as_str().and_then(|text| text.parse::<i64>().ok());
+    number.map_or(value, Value::from)
+}
+
+/// Applies an update whose request is not the resource. A field that it omits stays as it is.
+///
+/// # Errors
+///
+/// Which of the request's fields is not modelled.
+pub(super) fn update(request: &GcpRequest<'_>, old: &Value) -> Result<Value, String> {
+    let mut json = old.clone();
+    for (field, _) in changes(&request.body) {
+        let mut pairs = request.method.set.iter();
+        let (place, to) = (pairs.find(|(place, _)| place.split('.').next() == Some(field)))
+            .ok_or_else(|| format!("{field:?} is not a modelled field of this update"))?;
+        json::set_at(&mut json, to, request.value_at(place));
     }
+    Ok(json)
+}
+
+/// The fields of a request that ask for a change.
+pub(super) fn changes(request: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let fields = request.as_object().into_iter().flatten();
+    let fields = fields.map(|(field, value)| (field.as_str(), value));
+    fields.filter(|(field, value)| !IDENTIFIERS.contains(field) && !value.is_null())
+}
+
+/// What tells an item from the others in its list, as a query parameter would spell it.
+fn identity(request: &GcpRequest<'_>, item: &Value) -> String {
+    json::text(json::at(item, request.method.key))
+}
+
+/// Serves a method such as `getRule`.
+pub(super) fn get_item(request: &GcpRequest<'_>, resource: &Value) -> Result<Value, CloudError> {
+    let wanted = request.query(request.method.key).unwrap_or_default();
+    let mut items = json::items(&resource[request.method.items]).iter();
+    let found = items.find(|it| identity(request, it) == wanted);
+    found.cloned().ok_or_else(|| no_such_item(request, &wanted))
+}
+
+/// Applies a method such as `addRule`, `patchRule` or `removeRule`.
+pub(super) fn edit_items(request: &GcpRequest<'_>, old: &Value) -> Result<Value, CloudError> {
+    let method = request.method;
+    let mut items = json::items(&old[method.items]).to_vec();
+    let sent = request.sent_resource();
+    for item in sent
+        .as_array()
+        .map_or(std::slice::from_ref(sent), Vec::as_slice)
+    {
+        let wanted = request
+            .query(method.key)
+            .unwrap_or_else(|| identity(request, item));
+        match (
+            method.role,
+            items.iter().position(|it| identity(request, it) == wanted),
+        ) {
+            (Role::AddItem, Some(_)) => {
+                let message = format!("The resource's {} already have '{wanted}'.", method.items);
+                return Err(errors::invalid(message));
+            }
+            (Role::RemoveItem, Some(index)) => drop(items.remove(index)),
+            (Role::RemoveItem, None) => return Err(no_such_item(request, &wanted)),
+            (_, Some(index)) => items[index] = merged(&items[index], item),
+            // A patch may be of a default rule, which the real service adds and the fake does not.
+            (_, None) => items.push(item.clone()),
+        }
+    }
+    Ok(merged(
+        old,
+        &json!({method.items: (!items.is_empty()).then_some(items)}),
+    ))
+}
+
+fn no_such_item(request: &GcpRequest<'_>, wanted: &str) -> CloudError {
+    errors::invalid(format!(
+        "The resource's {} do not have '{wanted}'.",
+        request.method.items
+    ))
 }

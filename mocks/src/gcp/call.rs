@@ -1,19 +1,24 @@
-//! Connects the fake GCP to the engine, and serves reads of single resources and operations.
+//! Connects the fake GCP to the engine.
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use http::StatusCode;
+use serde_json::json;
 
 use super::fake::Fake;
-use super::name::{Family, operation_id};
-use super::request::{GcpRequest, Route};
-use super::{bigquery, envelope, errors, iam, list, render, request_id, write};
+use super::name::Family;
+use super::request::GcpRequest;
+use super::table::{Gives, Role};
+use super::{bigquery, envelope, errors, iam, read, render, write};
 use crate::call::{Access, Call, ErrorKind, IdempotencyKey};
 use crate::error::{CloudError, Rejection};
 use crate::response;
 use crate::settings::Settings;
-use crate::store::{Key, Operation, Plan, Resource, View};
+use crate::store::{Key, Operation, Plan, View};
 use crate::wire::{Request, Response};
+
+const KEY_LIFETIME: Duration = Duration::from_secs(60 * 60);
+const BIGQUERY_KEY_LIFETIME: Duration = Duration::from_secs(15 * 60);
 
 pub(crate) struct GcpCall<'a> {
     request: GcpRequest<'a>,
@@ -25,8 +30,9 @@ impl<'a> GcpCall<'a> {
         http: &'a Request,
         fake: &'a mut Fake,
         settings: &'a Settings,
+        view: View<'_>,
     ) -> Result<Self, String> {
-        let request = GcpRequest::parse(http, fake, settings)?;
+        let request = GcpRequest::parse(http, fake, settings, view)?;
         Ok(Self { request, fake })
     }
 
@@ -34,97 +40,86 @@ impl<'a> GcpCall<'a> {
         self.access() == Access::Write
     }
 
-    fn check_parents(&self, view: View<'_>) -> Result<(), CloudError> {
-        let mut parents = self
-            .request
-            .name
-            .ancestors()
-            .filter(|it| !it.has_wildcard());
-        match parents.find(|parent| view.get(&parent.key()).is_none()) {
-            Some(parent) => Err(errors::not_found(&parent).naming(&[&parent.to_string()])),
-            None => Ok(()),
-        }
-    }
-
-    fn poll(&self, view: View<'_>) -> Result<Value, CloudError> {
-        let name = &self.request.name;
-        let service = format!("{}:", name.service);
-        let operation = operation_id(name.id()).and_then(|id| view.operation(id));
-        let own = operation.filter(|it| it.target().key.starts_with(&service));
-        let own = own.ok_or_else(|| errors::not_found(name))?;
-        Ok(render::operation(&self.request, own, view))
-    }
-
-    fn show(&self, resource: &Resource, view: View<'_>) -> Result<Value, CloudError> {
-        let name = &self.request.name;
-        if name.family == Family::BigQuery && name.verb.is_some() {
-            return bigquery::query_response(name, resource);
-        }
-        Ok(render::resource(&self.request, resource, view))
+    /// Whether the test has said that this service honours `requestId` in every method.
+    fn was_given_keys(&self) -> bool {
+        (self.fake.services_with_request_ids).contains(&self.request.name.service)
     }
 }
 
 impl Call for GcpCall<'_> {
     fn access(&self) -> Access {
-        match self.request.route {
-            Route::Get | Route::List | Route::GetPolicy | Route::Query => Access::Read,
-            Route::Poll => Access::Poll,
+        match self.request.role() {
+            Role::Poll => Access::Poll,
+            Role::Get
+            | Role::List
+            | Role::Lookup
+            | Role::Access
+            | Role::GetItem
+            | Role::GetPolicy
+            | Role::TestPermissions
+            | Role::UnmodelledRead => Access::Read,
             _ => Access::Write,
         }
     }
 
     fn subjects(&self) -> Vec<Key> {
-        let key = self.request.name.key();
-        match (self.request.route, key.rsplit_once('/')) {
-            (Route::GetPolicy | Route::SetPolicy, _) => {
-                vec![iam::policy_key(&self.request.name), key]
-            }
-            (Route::Create, Some((collection, _))) => vec![key.clone(), collection.to_owned()],
-            _ => vec![key],
+        let name = &self.request.name;
+        match self.request.role() {
+            Role::GetPolicy | Role::SetPolicy => vec![iam::policy_key(name), name.key()],
+            Role::Create if !name.is_collection() => vec![name.key(), name.parent().key()],
+            _ => vec![name.key()],
         }
     }
 
     fn idempotency_key(&self) -> Option<IdempotencyKey> {
-        request_id::key(&self.request, self.fake)
+        let value = self.request.parameter("requestId")?;
+        let lifetime = match self.request.name.family {
+            Family::BigQuery => BIGQUERY_KEY_LIFETIME,
+            _ => KEY_LIFETIME,
+        };
+        let lifetime = (self.request.method.is_keyed || self.was_given_keys()).then_some(lifetime);
+        Some(IdempotencyKey { value, lifetime })
     }
 
     fn admit(&mut self, now: Duration) -> Result<(), CloudError> {
+        self.request.check(self.was_given_keys())?;
         let is_write = self.is_write();
         self.fake.quota.spend(&self.request.name, is_write, now)
     }
 
     fn read(&self, view: View<'_>) -> Result<Response, Rejection> {
-        let (request, name) = (&self.request, &self.request.name);
-        if request.route == Route::Poll {
-            return Ok(response::ok(&self.poll(view)?));
-        }
-        self.check_parents(view)?;
-        let body = match (request.route, view.get(&name.key())) {
-            (Route::List, _) => list::list(request, &self.fake.unreachable, view)?,
-            (_, None) => return Err(errors::not_found(name).into()),
-            (Route::GetPolicy, _) => iam::get(request, view)?,
-            (Route::Query, _) => json!({}),
-            (_, Some(resource)) => self.show(resource, view)?,
-        };
-        Ok(response::ok(&body))
+        Ok(response::ok(&read::read(&self.request, self.fake, view)?))
     }
 
     fn plan(&mut self, view: View<'_>) -> Result<Option<Plan>, Rejection> {
-        self.check_parents(view)?;
-        write::plan(&self.request, self.fake, view).map(Some)
+        write::plan(&self.request, self.fake, view)
     }
 
     fn accepted(&self, operation: &Operation, view: View<'_>) -> Response {
-        let (request, name) = (&self.request, &self.request.name);
-        let has_operation =
-            name.family != Family::BigQuery && !operation.plan.timing.is_synchronous();
-        let body = match request.route {
-            _ if has_operation => Ok(render::operation(request, operation, view)),
-            Route::SetPolicy => Ok(iam::render(Some(&operation.resource), 3)),
-            Route::Delete if name.collection() == "projects" => Ok(json!({})),
-            _ => self.show(&operation.resource, view),
-        };
-        body.map_or_else(|error| self.refused(&error), |body| response::ok(&body))
+        let (request, resource) = (&self.request, &operation.resource);
+        response::ok(&match request.method.gives {
+            _ if request.role() == Role::SetPolicy => iam::render(Some(resource), 3),
+            Gives::Operation => render::operation(request, operation, view),
+            Gives::Resource | Gives::Job => render::resource(request, resource, view),
+            Gives::Query => match bigquery::query_response(&request.name, resource) {
+                Ok(body) => body,
+                Err(error) => return self.refused(&error),
+            },
+            Gives::Empty | Gives::Nothing => return self.unchanged(view),
+        })
+    }
+
+    fn unchanged(&self, _view: View<'_>) -> Response {
+        let request = &self.request;
+        response::ok(&match (request.method.gives, request.name.family) {
+            (Gives::Nothing, _) => return response::empty(StatusCode::NO_CONTENT),
+            (Gives::Operation, Family::Longrunning) => json!({"done": true}),
+            (Gives::Operation, _) => json!({"status": "DONE"}),
+            (Gives::Resource, _) if request.sent_resource().is_object() => {
+                request.sent_resource().clone()
+            }
+            _ => json!({}),
+        })
     }
 
     fn refused(&self, error: &CloudError) -> Response {

@@ -5,30 +5,23 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::name::{Family, Name};
-use super::{guards, references};
+use super::references;
+use super::table::Words;
 use crate::json;
-use crate::settings::Settings;
-use crate::store::{Change, Document, Leftover, Resource, Steps, View};
+use crate::store::{Change, Document, Leftover, Resource, Step, Steps, View};
+
+/// The change that gives one resource this JSON.
+pub(super) fn put_step(name: &Name, json: Value, view: View<'_>) -> Step {
+    let leftover = match name.family {
+        Family::Compute => Leftover::Nothing,
+        _ => Leftover::Broken,
+    };
+    let exists = name.kind().is_implicit || view.get(&name.key()).is_some();
+    name.step(Change::put(document(name, json), exists, leftover))
+}
 
 /// The changes that give a resource this JSON. A cluster's `nodePools` become its children.
-pub(crate) fn put_steps(
-    name: &Name,
-    mut json: Value,
-    settings: &Settings,
-    view: View<'_>,
-) -> Steps {
-    let exists = |name: &Name| view.get(&name.key()).is_some();
-    let step = |name: &Name, document| {
-        let leftover = if name.family == Family::Compute {
-            Leftover::Nothing
-        } else {
-            Leftover::Broken
-        };
-        name.step(Change::put(document, exists(name), leftover))
-    };
-    if !settings.strict {
-        return step(name, json.into()).into();
-    }
+pub(crate) fn put_steps(name: &Name, mut json: Value, view: View<'_>) -> Steps {
     let listed = name
         .is_cluster()
         .then(|| json::take(&mut json, &["nodePools"]))
@@ -51,32 +44,48 @@ pub(crate) fn put_steps(
         for (id, json) in listed {
             let (pool, json) = (pool(id), json.clone());
             if view.get(&pool.key()).is_none_or(|old| *old.json() != json) {
-                children.push(step(&pool, strict_document(&pool, json)));
+                children.push(put_step(&pool, json, view));
             }
         }
     }
-    let target = step(name, strict_document(name, json));
+    let target = put_step(name, json, view);
     Steps { target, children }
 }
 
-fn strict_document(name: &Name, mut json: Value) -> Document {
+fn document(name: &Name, json: Value) -> Document {
+    let kind = name.kind();
+    let mut json = if json.is_object() { json } else { json!({}) };
     // A client that writes back what it has read sends these, to no effect.
-    let added_by_reads: &[&str] = match name.family {
-        Family::Compute | Family::Gke => &[
-            "kind",
-            "selfLink",
-            "status",
-            "creationTimestamp",
-            "createTime",
-        ],
-        Family::Sql => &["kind", "selfLink", "state", "createTime"],
-        Family::Longrunning => &["state", "createTime"],
-        Family::BigQuery => &[],
-    };
-    for path in added_by_reads.chunks(1).chain(guards::PATHS) {
-        json::take(&mut json, path);
+    let is_kept = |field: &str| matches!(field, "expireTime" | "projectNumber");
+    let mut added: Vec<_> = kind
+        .shows
+        .iter()
+        .copied()
+        .filter(|it| !is_kept(it))
+        .collect();
+    added.extend((!kind.kind.is_empty()).then_some("kind"));
+    if name.family == Family::Compute {
+        added.extend(["metadata.fingerprint", "tags.fingerprint"]);
     }
-    let cluster = name.ancestors().next().filter(Name::is_cluster);
+    let Words {
+        creating,
+        ready,
+        updating,
+        deleting,
+        failed,
+        deleted,
+    } = kind.words;
+    let state = json::at(&json, kind.state).as_str();
+    if state.is_some_and(|it| [creating, ready, updating, deleting, failed, deleted].contains(&it))
+    {
+        added.push(kind.state);
+    }
+    for field in added {
+        json::set_at(&mut json, field, Value::Null);
+    }
+    let cluster = (name.family == Family::Gke)
+        .then(|| name.ancestors().next())
+        .flatten();
     Document {
         references: references::find(name, &json),
         inline_in: cluster.map(|cluster| cluster.key()),
@@ -90,7 +99,7 @@ pub(super) fn node_pools<'a>(
     cluster: &Name,
     view: View<'a>,
 ) -> impl Iterator<Item = &'a Resource> + use<'a> {
-    let members = view.members(&cluster.child("nodePools").key(), "");
+    let members = view.members(&format!("{}/nodePools", cluster.key()), "");
     members
         .map(|(_, pool)| pool)
         .filter(|it| it.document.inline_in.is_some())

@@ -60,11 +60,14 @@ pub(super) fn rpc_status(name: &Name, error: &CloudError) -> Value {
     json!({"code": canonical(error).0, "message": error.message, "details": details(name, error)})
 }
 
-/// Compute and Cloud SQL send only the older `errors`, GKE and BigQuery both that and `status`,
+/// Compute, Cloud SQL, DNS and Storage send only the older `errors`, GKE and BigQuery both that and `status`,
 /// and the other services only `status`.
 pub(super) fn refused(name: &Name, error: &CloudError) -> Response {
     let older = name.family != Family::Longrunning;
-    let newer = !matches!(name.family, Family::Compute | Family::Sql);
+    let newer = !matches!(
+        name.family,
+        Family::Compute | Family::Sql | Family::Dns | Family::Storage
+    );
     let status = canonical(error).1;
     let reason = if status == error.code || (name.family == Family::Gke && !error.is_scrambled()) {
         camel_case(&status.to_lowercase())

@@ -8,8 +8,8 @@ use crate::error::CloudError;
 pub(super) fn not_found(name: &Name) -> CloudError {
     let code = match name.family {
         Family::Sql if name.collection() == "instances" => "instanceDoesNotExist",
-        Family::Compute | Family::Sql | Family::BigQuery => "notFound",
         Family::Gke | Family::Longrunning => "NOT_FOUND",
+        _ => "notFound",
     };
     CloudError::new(404, code, format!("The resource '{name}' was not found"))
 }
@@ -17,11 +17,21 @@ pub(super) fn not_found(name: &Name) -> CloudError {
 pub(super) fn already_exists(name: &Name) -> CloudError {
     let code = match name.family {
         Family::Sql if name.collection() == "instances" => "instanceAlreadyExists",
-        Family::Compute | Family::Sql => "alreadyExists",
+        Family::Compute | Family::Sql | Family::Dns => "alreadyExists",
+        Family::Storage => "conflict",
         Family::BigQuery => "duplicate",
         Family::Gke | Family::Longrunning => "ALREADY_EXISTS",
     };
     CloudError::new(409, code, format!("The resource '{name}' already exists"))
+}
+
+pub(super) fn invalid(message: impl Into<String>) -> CloudError {
+    CloudError::new(400, "INVALID_ARGUMENT", message)
+}
+
+pub(super) fn marked_for_deletion(name: &Name) -> CloudError {
+    let message = format!("The resource '{name}' has been marked for deletion.");
+    CloudError::new(400, "FAILED_PRECONDITION", message)
 }
 
 pub(super) fn not_ready(name: &str) -> CloudError {
@@ -48,7 +58,7 @@ pub(super) fn busy(name: &Name) -> CloudError {
             "rateLimitExceeded",
             "Exceeded rate limits: too many concurrent queries for this project.",
         ),
-        Family::Longrunning => (409, "ABORTED", "unable to queue the operation"),
+        _ => (409, "ABORTED", "unable to queue the operation"),
     };
     CloudError::new(status, code, message).naming(&[])
 }

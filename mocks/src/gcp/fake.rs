@@ -28,8 +28,10 @@ pub(crate) struct Fake {
 impl Fake {
     /// The name at a URL. A create's URL that has the new id in its query names the new resource.
     pub(crate) fn locate(&self, url: &Url) -> Result<Name, String> {
-        let name = parse::name(url, &self.projects)?;
-        Ok(match name.id_in_query(url) {
+        let route = |http| parse::route(http, url, &self.projects);
+        let (method, name) =
+            (route(Some("POST")).or_else(|_| route(Some("GET")))).or_else(|_| route(None))?;
+        Ok(match name.id_in_query(url, method) {
             Some(id) => name.child(&id),
             None => name,
         })

@@ -1,13 +1,14 @@
-//! How Kubernetes Engine shows its resources and operations, and how many it runs at a time.
+//! Kubernetes Engine's operations and links, and the update of a cluster.
 
 use serde_json::{Value, json};
 
-use super::envelope;
 use super::name::{Name, is_zone, operation_name, project_number};
-use super::request::{GcpRequest, Route};
+use super::request::GcpRequest;
+use super::table::Role;
+use super::{actions, envelope};
 use crate::error::CloudError;
-use crate::json::without_nulls;
-use crate::store::{Key, Operation, Resource, State, View};
+use crate::json::{self, without_nulls};
+use crate::store::{Key, Operation, View};
 
 /// Returns the cluster's key, if a cluster that runs `limit` operations has room for one on `name`.
 pub(super) fn admit(name: &Name, limit: usize, view: View<'_>) -> Result<Key, CloudError> {
@@ -54,11 +55,11 @@ fn blocked(blocker: &Operation, cluster: &str) -> CloudError {
 
 pub(super) fn operation_type(request: &GcpRequest<'_>) -> String {
     let name = &request.name;
-    let word = match (request.route, name.verb.as_deref(), name.is_cluster()) {
-        (Route::Create, _, true) => "CREATE_CLUSTER",
-        (Route::Create, _, false) => "CREATE_NODE_POOL",
-        (Route::Delete, _, true) => "DELETE_CLUSTER",
-        (Route::Delete, _, false) => "DELETE_NODE_POOL",
+    let word = match (request.role(), name.verb.as_deref(), name.is_cluster()) {
+        (Role::Create, _, true) => "CREATE_CLUSTER",
+        (Role::Create, _, false) => "CREATE_NODE_POOL",
+        (Role::Delete, _, true) => "DELETE_CLUSTER",
+        (Role::Delete, _, false) => "DELETE_NODE_POOL",
         (_, Some("setSize"), _) => "SET_NODE_POOL_SIZE",
         (_, Some("setManagement"), _) => "SET_NODE_POOL_MANAGEMENT",
         (_, _, true) => "UPDATE_CLUSTER",
@@ -70,7 +71,7 @@ pub(super) fn operation_type(request: &GcpRequest<'_>) -> String {
 /// A link to the resource `name`, or to `rest` in that resource's location.
 ///
 /// GKE's links have the project's number, and `zones` for a zonal cluster.
-fn link(request: &GcpRequest<'_>, name: &str, rest: Option<&str>) -> String {
+pub(super) fn link(request: &GcpRequest<'_>, name: &str, rest: Option<&str>) -> String {
     let mut parts = name.splitn(5, '/').skip(1);
     let mut next = || parts.next().unwrap_or_default();
     let (project, _, location, own_rest) = (next(), next(), next(), next());
@@ -82,23 +83,30 @@ fn link(request: &GcpRequest<'_>, name: &str, rest: Option<&str>) -> String {
     format!(
         "{}/{}/projects/{}/{word}/{location}/{}",
         request.origin_or("https://container.googleapis.com"),
-        request.name.version,
+        request.name.root,
         project_number(project),
         rest.unwrap_or(own_rest)
     )
 }
 
-/// The fields that a read adds to a resource.
-pub(super) fn fields(request: &GcpRequest<'_>, resource: &Resource) -> Value {
-    let status = match resource.state {
-        State::Creating => "PROVISIONING",
-        State::Updating => "RECONCILING",
-        State::Deleting => "STOPPING",
-        State::Broken => "ERROR",
-        _ => "RUNNING",
-    };
-    let link = link(request, &resource.name, None);
-    json!({"name": resource.short_name(), "status": status, "selfLink": link})
+/// Applies a `ClusterUpdate`, in which `desiredFoo` sets the cluster's `foo`.
+///
+/// # Errors
+///
+/// If it is not one.
+pub(super) fn updated_cluster(old: &Value, update: &Value) -> Result<Value, String> {
+    const WRONG_SHAPE: &str = "a cluster's update is {\"update\": {\"desired…\": …}}";
+    let mut cluster = old.clone();
+    for (field, value) in actions::changes(update.is_object().then_some(update).ok_or(WRONG_SHAPE)?)
+    {
+        let wanted = field.strip_prefix("desired").ok_or(WRONG_SHAPE)?;
+        let name = match wanted.split_at_checked(1).ok_or(WRONG_SHAPE)? {
+            _ if matches!(wanted, "MasterVersion" | "NodeVersion") => format!("current{wanted}"),
+            (initial, rest) => initial.to_lowercase() + rest,
+        };
+        json::set(&mut cluster, &[&name], value.clone());
+    }
+    Ok(cluster)
 }
 
 pub(super) fn operation(request: &GcpRequest<'_>, operation: &Operation, view: View<'_>) -> Value {

@@ -4,27 +4,33 @@
 
 use serde_json::{Value, json};
 
+use super::errors::invalid;
 use super::guards;
 use super::name::{Family, Name};
 use super::request::GcpRequest;
+use super::table::Role;
 use crate::error::CloudError;
 use crate::json::{self, merged, without_nulls};
 use crate::store::{Change, Key, Leftover, Resource, Step, Steps, View};
 
+const KEY_SUFFIX: &str = "/:iam/policy";
 /// The etag of a policy that has never been set.
 const EMPTY_ETAG: &str = "ACAB";
 /// A version 1 read puts this, and a hash of the condition, after a conditional binding's role.
 const CONDITION_MARK: &str = "_withcond_";
 
 pub(crate) fn policy_key(resource: &Name) -> Key {
-    format!("{}/:iam/policy", resource.key())
+    resource.key() + KEY_SUFFIX
+}
+
+pub(super) fn is_policy_key(key: &str) -> bool {
+    key.ends_with(KEY_SUFFIX)
 }
 
 /// The true policy, or `None` if its resource is absent.
 pub(crate) fn stored_policy(resource: &Name, view: View<'_>) -> Option<Value> {
-    view.get(&resource.key())?;
-    let stored = view.get(&policy_key(resource)).map(Resource::json);
-    Some(stored.cloned().unwrap_or_else(|| json!({"bindings": []})))
+    let stored = view.get(&policy_key(resource)).map(|it| it.json().clone());
+    stored.or_else(|| view.get(&resource.key()).map(|_| json!({"bindings": []})))
 }
 
 /// The change that stores a policy. Like IAM, it drops the bindings that have no members.
@@ -39,7 +45,18 @@ pub(crate) fn policy_steps(resource: &Name, policy: &Value, view: View<'_>) -> S
     Step { key, name, change }.into()
 }
 
-pub(super) fn get(request: &GcpRequest<'_>, view: View<'_>) -> Result<Value, CloudError> {
+/// Serves `getIamPolicy` and `testIamPermissions`. The caller has every permission.
+pub(super) fn read(request: &GcpRequest<'_>, view: View<'_>) -> Result<Value, CloudError> {
+    if request.role() == Role::TestPermissions {
+        let pairs = request
+            .http
+            .url
+            .query_pairs()
+            .filter(|(name, _)| name == "permissions");
+        let mut asked: Vec<Value> = pairs.map(|(_, it)| it.into()).collect();
+        asked.extend_from_slice(json::items(&request.body["permissions"]));
+        return Ok(json!({"permissions": asked}));
+    }
     let query = |name| request.http.query(name).map(Value::from);
     let requested = query("options.requestedPolicyVersion")
         .or_else(|| query("optionsRequestedPolicyVersion"))
@@ -53,15 +70,13 @@ pub(super) fn get(request: &GcpRequest<'_>, view: View<'_>) -> Result<Value, Clo
 pub(super) fn set(request: &GcpRequest<'_>, view: View<'_>) -> Result<Steps, CloudError> {
     let (name, body) = (&request.name, &request.body);
     let is_compute = name.family == Family::Compute;
-    // Compute also accepts `bindings` and `etag` at the top level.
-    let is_flat = is_compute && body.get("bindings").is_some();
+    // Storage's body is the policy. Compute also accepts `bindings` and `etag` at the top level.
+    let is_flat = name.family == Family::Storage || (is_compute && body.get("bindings").is_some());
     let Some(sent) = body.get("policy").or(is_flat.then_some(body)) else {
         return Err(invalid("The request has no policy."));
     };
     let old = view.get(&policy_key(name));
-    if request.settings.strict {
-        check(name, old, sent)?;
-    }
+    check(name, old, sent)?;
     let mut policy = sent.clone();
     // The default mask is "bindings, etag", so audit settings change only when it names them.
     let mask = body["updateMask"].as_str().unwrap_or_default();
@@ -79,7 +94,7 @@ fn check(name: &Name, old: Option<&Resource>, sent: &Value) -> Result<(), CloudE
         let message = "There were concurrent policy changes. Please retry the whole \
                        read-modify-write with exponential backoff.";
         return Err(match name.family {
-            Family::Compute => CloudError::new(412, "conditionNotMet", message),
+            Family::Compute | Family::Storage => CloudError::new(412, "conditionNotMet", message),
             _ => CloudError::new(409, "ABORTED", message),
         });
     }
@@ -97,7 +112,7 @@ fn check(name: &Name, old: Option<&Resource>, sent: &Value) -> Result<(), CloudE
     }
     let mut roles = bindings(sent).iter().filter_map(|it| it["role"].as_str());
     match roles.find(|role| role.contains(CONDITION_MARK)) {
-        Some(role) => Err(invalid(&format!(
+        Some(role) => Err(invalid(format!(
             "Role {role} is not supported for this resource."
         ))),
         None => Ok(()),
@@ -148,8 +163,4 @@ fn version(sent: &Value) -> Result<u64, CloudError> {
         Some(3) => Ok(3),
         _ => Err(invalid("The policy version must be 0, 1 or 3.")),
     }
-}
-
-fn invalid(message: &str) -> CloudError {
-    CloudError::new(400, "INVALID_ARGUMENT", message)
 }

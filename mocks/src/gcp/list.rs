@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
+use super::filter::Filter;
 use super::name::{Family, Name, is_zone};
 use super::render;
 use super::request::GcpRequest;
@@ -20,16 +21,12 @@ pub(super) fn list(
     unreachable: &BTreeSet<String>,
     view: View<'_>,
 ) -> Result<Value, Rejection> {
-    let (name, query) = (&request.name, |parameter| request.http.query(parameter));
-    if request.settings.strict && query("filter").is_some() {
-        return Err(Rejection::Unsupported(
-            "a list's filter is not modelled".to_owned(),
-        ));
-    }
+    let (name, query) = (&request.name, |parameter| request.query(parameter));
     let no_locations = BTreeSet::new();
     let spans_locations = name.is_aggregated() || name.location() == Some("-");
     let list = List {
         request,
+        filter: Filter::of(request).map_err(Rejection::Unsupported)?,
         unreachable: if spans_locations {
             unreachable
         } else {
@@ -68,6 +65,7 @@ fn root(name: &Name) -> String {
 
 struct List<'a> {
     request: &'a GcpRequest<'a>,
+    filter: Filter,
     unreachable: &'a BTreeSet<String>,
     size: usize,
     /// The position after which the page starts.
@@ -78,21 +76,36 @@ struct List<'a> {
 impl<'a> List<'a> {
     fn resources(&self) -> Page<Item<'a>> {
         let name = &self.request.name;
-        let shows_deleted = self.request.http.query("showDeleted").as_deref() == Some("true");
+        let shows_deleted = self.request.flag("showDeleted");
+        // A DNS record set has two ids.
+        let ids = if name.id() == "rrsets" { 2 } else { 1 };
         let is_member = |key: &str| {
-            let Some((collection, _)) = key.rsplit_once('/') else {
-                return false;
-            };
-            let has_depth =
-                name.is_aggregated() || collection.split('/').count() == name.segments.len();
-            has_depth
-                && collection.rsplit(['/', ':']).next() == Some(name.collection())
+            let mut outer = key
+                .split_once(':')
+                .unwrap_or_default()
+                .1
+                .rsplit('/')
+                .skip(ids);
+            outer.next() == Some(name.id())
+                && (name.is_aggregated() || outer.count() + 1 == name.segments.len())
                 && self.is_in_scope(key)
         };
         let members = (self.view.below_after(&root(name), &self.after))
-            .filter(|(key, it)| is_member(key) && (shows_deleted || it.retention.is_none()));
-        Page::take(members, self.size)
-            .map(|it| (&*it.name, render::resource(self.request, it, self.view)))
+            .filter(|(key, it)| is_member(key) && (shows_deleted || it.retention.is_none()))
+            .map(|(key, it)| {
+                (
+                    key,
+                    (&*it.name, render::resource(self.request, it, self.view)),
+                )
+            });
+        self.page(members)
+    }
+
+    fn page(&self, entries: impl Iterator<Item = (impl AsRef<str>, Item<'a>)>) -> Page<Item<'a>> {
+        Page::take(
+            entries.filter(|(_, (_, item))| self.filter.accepts(item)),
+            self.size,
+        )
     }
 
     fn operations(&self) -> Page<Item<'a>> {
@@ -106,13 +119,11 @@ impl<'a> List<'a> {
             .skip(last.map_or(0, |id| id.saturating_add(1)))
             // A synchronous write shows no operation to the client.
             .filter(|it| !it.plan.timing.is_synchronous() && self.is_in_scope(&it.target().key))
-            .map(|it| (format!("{root}/{}", it.id), it));
-        Page::take(operations, self.size).map(|it| {
-            (
-                &*it.target().name,
-                render::operation(self.request, it, self.view),
-            )
-        })
+            .map(|it| {
+                let shown = render::operation(self.request, it, self.view);
+                (format!("{root}/{}", it.id), (&*it.target().name, shown))
+            });
+        self.page(operations)
     }
 
     /// Whether a key lies under the list's parent, where `-` matches any id, and can be reached.
@@ -137,11 +148,14 @@ impl<'a> List<'a> {
 
     fn body(&self, Page { items, next }: Page<Item<'_>>) -> Value {
         let name = &self.request.name;
-        let (items_field, unreachable_field) = match name.family {
-            Family::Compute => ("items", "unreachables"),
-            Family::Sql => ("items", "unreachable"),
-            Family::Gke => (name.collection(), "missingZones"),
-            Family::BigQuery | Family::Longrunning => (name.collection(), "unreachable"),
+        let items_field = match self.request.method.items {
+            "" => name.id(),
+            field => field,
+        };
+        let unreachable_field = match name.family {
+            Family::Compute => "unreachables",
+            Family::Gke => "missingZones",
+            _ => "unreachable",
         };
         let unreachable: Vec<_> = (self.unreachable.iter())
             .filter(|_| next.is_none())
@@ -149,7 +163,7 @@ impl<'a> List<'a> {
             .collect();
         let items = match items {
             // The real APIs leave out an empty list.
-            none if none.is_empty() && self.request.settings.strict => Value::Null,
+            none if none.is_empty() => Value::Null,
             items if name.is_aggregated() => by_scope(items, name.collection()),
             items => items.into_iter().map(|(_, item)| item).collect(),
         };

@@ -1,32 +1,11 @@
-//! How the services that use `google.longrunning` show their resources and operations.
+//! How the services that use `google.longrunning` show their operations.
 
 use serde_json::{Value, json};
 
+use super::envelope;
 use super::name::{Name, operation_name};
-use super::{envelope, soft_delete};
-use crate::json::{self, merged, without_nulls};
-use crate::store::{Operation, Resource, State, View};
-
-/// The fields that a read adds to a resource.
-pub(super) fn fields(name: &Name, resource: &Resource, view: View<'_>) -> Value {
-    // These follow the discovery documents. An enum with no word for a failure gets its default.
-    let (ready, failed) = match (name.service.as_str(), name.collection()) {
-        ("redis" | "memcache" | "spanner", "instances") => ("READY", "STATE_UNSPECIFIED"),
-        ("file", "instances") => ("READY", "ERROR"),
-        ("alloydb", "clusters" | "instances") => ("READY", "FAILED"),
-        _ => ("ACTIVE", "FAILED"),
-    };
-    let state = match resource.state {
-        State::Creating => "CREATING",
-        State::Updating => "UPDATING",
-        State::Deleting => "DELETING",
-        State::Broken => failed,
-        _ => ready,
-    };
-    let mut fields = soft_delete::state_fields(name, resource, state, view);
-    json::set(&mut fields, &["name"], name.to_string().into());
-    fields
-}
+use crate::json::{merged, without_nulls};
+use crate::store::{Operation, View};
 
 /// `resource` renders the operation's target. `done` is left out while false, as most services do.
 pub(super) fn operation(
@@ -35,10 +14,17 @@ pub(super) fn operation(
     view: View<'_>,
     resource: impl FnOnce() -> Value,
 ) -> Value {
-    let scope = match &target.segments[..] {
-        [_, _, word, _, _, ..] if word == "locations" => target.segments[..4].join("/") + "/",
-        _ => String::new(),
-    };
+    let in_location = if target.location().is_some() { 4 } else { 0 };
+    let length = target
+        .api
+        .operation_scope(&target.segments)
+        .unwrap_or(in_location);
+    let scope: String = target
+        .segments
+        .iter()
+        .take(length)
+        .map(|it| format!("{it}/"))
+        .collect();
     let succeeded = operation.ended.is_some() && operation.error().is_none();
     let response = succeeded.then(|| {
         if operation.deletes() && operation.resource.retention.is_none() {
@@ -61,8 +47,11 @@ pub(super) fn operation(
 }
 
 fn type_url(name: &Name, message: &str) -> String {
-    let Name {
-        service, version, ..
-    } = name;
+    let service = &name.service;
+    let version = name
+        .root
+        .split('/')
+        .find(|it| super::parse::is_version(it))
+        .unwrap_or_default();
     format!("type.googleapis.com/google.cloud.{service}.{version}.{message}")
 }

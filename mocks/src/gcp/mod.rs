@@ -1,4 +1,7 @@
 //! The fake GCP.
+//!
+//! `table` says what each method takes and returns, and the standard methods follow from that.
+//! `special` has what a few services do that their documents say only in prose.
 
 mod actions;
 mod bigquery;
@@ -7,9 +10,10 @@ mod compute;
 mod document;
 mod envelope;
 mod errors;
+mod existence;
 mod fake;
+mod filter;
 mod gke;
-mod gke_update;
 mod guards;
 mod iam;
 mod list;
@@ -17,13 +21,14 @@ mod longrunning;
 mod name;
 mod parse;
 mod quota;
+mod read;
 mod references;
 mod render;
 mod request;
-mod request_id;
 mod services;
-mod soft_delete;
+mod special;
 mod sql;
+mod table;
 mod update_mask;
 mod write;
 
@@ -32,4 +37,6 @@ pub(crate) use document::{put_steps, stored_json};
 pub(crate) use fake::Fake;
 pub(crate) use iam::{policy_key, policy_steps, stored_policy};
 pub(crate) use name::Name;
+#[cfg(feature = "server")]
+pub(crate) use parse::is_documented_url;
 pub(crate) use parse::serves;

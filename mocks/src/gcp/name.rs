@@ -1,10 +1,13 @@
 //! The name of a GCP resource, collection or operation.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::LazyLock;
 
 use url::Url;
 
+use super::envelope::camel_case;
+use super::table::{Api, Method, Type};
 use crate::store::{Change, Key, OperationId, Step};
 
 /// Collections whose members are taken to exist, so that a test need not create them.
@@ -25,21 +28,55 @@ pub(super) enum Family {
     Compute,
     Sql,
     BigQuery,
+    Dns,
+    Storage,
     Longrunning,
 }
 
-/// Project ids by number, since GKE's links hold the number whatever the request used.
+impl Family {
+    pub(super) fn of(service: &str) -> Self {
+        match service {
+            "container" => Self::Gke,
+            "compute" | "deploymentmanager" => Self::Compute,
+            "sqladmin" => Self::Sql,
+            "bigquery" => Self::BigQuery,
+            "dns" => Self::Dns,
+            "storage" => Self::Storage,
+            _ => Self::Longrunning,
+        }
+    }
+}
+
+/// The projects, folders and organisations that requests have named.
 #[derive(Debug, Default)]
-pub(super) struct Projects(HashMap<String, String>);
+pub(super) struct Projects {
+    /// A link or a name may hold a project's number, whatever the request used.
+    ids_by_number: HashMap<String, String>,
+    /// Those that a request has named something in. They must exist, although nobody created them.
+    in_use: HashSet<String>,
+}
 
 impl Projects {
-    pub(super) fn note(&mut self, project: &str) {
-        let entry = self.0.entry(project_number(project));
-        entry.or_insert_with(|| project.to_owned());
+    pub(super) fn note(&mut self, name: &Name) {
+        if let [word, id, rest @ ..] = &name.segments[..]
+            && PLACES.contains(&&**word)
+        {
+            if word == "projects" {
+                let entry = self.ids_by_number.entry(project_number(id));
+                entry.or_insert_with(|| id.clone());
+            }
+            if !rest.is_empty() {
+                self.in_use.insert(format!("{word}/{id}"));
+            }
+        }
     }
 
     pub(super) fn id_of(&self, number: &str) -> Option<&String> {
-        self.0.get(number)
+        self.ids_by_number.get(number)
+    }
+
+    pub(super) fn is_in_use(&self, name: &Name) -> bool {
+        name.service == "cloudresourcemanager" && self.in_use.contains(&name.to_string())
     }
 }
 
@@ -87,13 +124,29 @@ pub(super) fn singular(collection: &str) -> String {
 pub(crate) struct Name {
     pub(super) family: Family,
     pub(super) service: String,
-    pub(super) version: String,
+    /// The start of the URL's path, up to the version: `v1` or `compute/beta`.
+    pub(super) root: String,
+    pub(super) api: Api,
     /// The relative name. There is at least one segment.
     pub(super) segments: Vec<String>,
+    /// `None` for a collection.
+    pub(super) kind: Option<&'static Type>,
     pub(super) verb: Option<String>,
 }
 
 impl Name {
+    pub(super) fn new(service: &str, root: &str, api: Api, segments: Vec<String>) -> Self {
+        Self {
+            family: Family::of(service),
+            service: service.to_owned(),
+            root: root.to_owned(),
+            kind: api.type_at(&segments),
+            api,
+            segments,
+            verb: None,
+        }
+    }
+
     pub(crate) fn key(&self) -> Key {
         format!("{}:{self}", self.service)
     }
@@ -104,9 +157,22 @@ impl Name {
     }
 
     pub(super) fn is_collection(&self) -> bool {
-        // Compute's `global` and `aggregated` are scopes with no id.
-        let has_bare_scope = self.family == Family::Compute && self.location().is_none();
-        (self.segments.len() % 2 == 1) != has_bare_scope
+        self.kind.is_none()
+    }
+
+    /// The resource's type. What has none gets a type that says nothing.
+    pub(super) fn kind(&self) -> &'static Type {
+        static UNKNOWN: LazyLock<Type> = LazyLock::new(Type::default);
+        self.kind.unwrap_or(&UNKNOWN)
+    }
+
+    /// Whether it is a project, a location or the like, which a test need not create.
+    pub(super) fn is_place(&self) -> bool {
+        // Further down, `zones` may be resources like any other, as a data lake's are.
+        self.segments
+            .iter()
+            .step_by(2)
+            .all(|it| PLACES.contains(&&**it))
     }
 
     pub(super) fn is_aggregated(&self) -> bool {
@@ -126,11 +192,8 @@ impl Name {
     }
 
     pub(super) fn collection(&self) -> &str {
-        let from_end = usize::from(!self.is_collection());
-        self.segments
-            .iter()
-            .nth_back(from_end)
-            .map_or("", String::as_str)
+        self.kind
+            .map_or(self.id(), |kind| self.segment(kind.collection_index()))
     }
 
     pub(super) fn singular(&self) -> String {
@@ -159,9 +222,12 @@ impl Name {
     }
 
     pub(super) fn child(&self, id: &str) -> Self {
-        let mut child = self.clone();
-        child.segments.push(id.replace('/', "%2F"));
-        child
+        self.with_segments([&self.segments[..], &[id.replace('/', "%2F")]].concat())
+    }
+
+    /// The name without its last segment, unless that is its only one.
+    pub(super) fn parent(&self) -> Self {
+        self.with_segments(self.segments[..(self.segments.len() - 1).max(1)].to_vec())
     }
 
     /// Another relative name in the same service and API version.
@@ -170,26 +236,31 @@ impl Name {
     }
 
     /// The id that a create gives in its query, as in `?instanceId=cache`.
-    pub(super) fn id_in_query(&self, url: &Url) -> Option<String> {
-        let names_id = |key: &str| {
-            (key.ends_with("Id") || key.ends_with("_id"))
-                && !matches!(key, "requestId" | "request_id")
+    pub(super) fn id_in_query(&self, url: &Url, method: &Method) -> Option<String> {
+        let is_place = |key: &str, place: &str| match place.strip_prefix('?') {
+            Some("*") => key.ends_with("Id") && key != "requestId",
+            name => name.is_some_and(|name| camel_case(name) == key),
         };
-        let found = url
-            .query_pairs()
-            .find(|(key, id)| names_id(key) && !id.is_empty());
-        found
-            .filter(|_| self.is_collection())
-            .map(|(_, id)| id.into_owned())
+        let (_, id) = url.query_pairs().find(|(key, id)| {
+            !id.is_empty()
+                && method
+                    .id
+                    .iter()
+                    .any(|place| is_place(&camel_case(key), place))
+        })?;
+        Some(id.into_owned())
     }
 
     /// What must exist for this to, outermost first.
     pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> {
-        let is_parent = |length: &usize| {
-            self.family != Family::Compute && !PLACES.contains(&self.segment(length - 2))
-        };
-        let lengths = (2..self.segments.len()).step_by(2).filter(is_parent);
-        lengths.map(|length| self.with_segments(self.segments[..length].to_vec()))
+        let outer = (2..self.segments.len())
+            .map(|length| self.with_segments(self.segments[..length].to_vec()));
+        // `images/family` only looks like an image.
+        outer.filter(|it| {
+            it.kind().is_created
+                && !it.is_place()
+                && (it.collection(), it.id()) != ("images", "family")
+        })
     }
 
     /// The outermost parent, such as a node pool's cluster, or else the resource itself.
@@ -208,13 +279,7 @@ impl Name {
     }
 
     fn with_segments(&self, segments: Vec<String>) -> Self {
-        Self {
-            family: self.family,
-            service: self.service.clone(),
-            version: self.version.clone(),
-            segments,
-            verb: None,
-        }
+        Self::new(&self.service, &self.root, self.api, segments)
     }
 }
 

@@ -1,167 +1,141 @@
-//! Reads a name from a URL. Each resource gets one name, however its URL is spelt.
+//! Finds the method and the name at a URL. Each resource gets one name, however its URL is spelt.
+
+use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::name::{Family, Name, Projects};
+use super::name::{Family, Name, Projects, operation_id};
+use super::table::{Api, Match, Method};
 use crate::limits;
 
-/// Services whose operations have none of the modelled shapes.
-const UNSUPPORTED: [&str; 3] = ["dns", "deploymentmanager", "storage"];
+/// A read of an operation. Some documents leave it out, although their methods return operations.
+static POLL: LazyLock<Option<Method>> = LazyLock::new(|| Method::parse("GET * * poll query=*"));
 
 pub(crate) fn serves(url: &Url) -> bool {
     url.host_str()
         .is_some_and(|host| host.ends_with(".googleapis.com"))
 }
 
+/// Whether a discovery document has the service and the version that a URL starts with.
+#[cfg(feature = "server")]
+pub(crate) fn is_documented_url(url: &Url) -> bool {
+    split(url).is_ok_and(|(service, root, _)| Api::documented(service, root).is_some())
+}
+
 pub(super) fn is_version(word: &str) -> bool {
     matches!(word, "alpha" | "beta") || matches!(word.as_bytes(), [b'v', b'0'..=b'9', ..])
 }
 
-pub(super) fn name(url: &Url, projects: &Projects) -> Result<Name, String> {
+/// The service of a path that starts with its service's name, as those of the older APIs do.
+pub(super) fn service_in_path(path: &str) -> Option<&str> {
+    match path.trim_start_matches('/').split('/').next()? {
+        "sql" => Some("sqladmin"),
+        word @ ("bigquery" | "compute" | "deploymentmanager" | "dns" | "storage") => Some(word),
+        _ => None,
+    }
+}
+
+/// Splits a URL into the service, the root, and the rest of the path.
+fn split(url: &Url) -> Result<(&str, &str, &str), String> {
     limits::check_path(url.path())?;
-    let (family, service, path) = service_and_path(url)?;
-    // A colon further left belongs to an id, as in a domain-scoped project.
-    let split = path
+    let path = url.path().trim_matches('/');
+    // A regional host is `{region}-{service}` or `{service}.{region}.rep`.
+    let label = url.host_str().and_then(|host| host.split('.').next());
+    let service = match label.and_then(|it| it.rsplit('-').next()) {
+        Some("www") | None => service_in_path(path).ok_or("its path starts with no service")?,
+        Some(service) => service,
+    };
+    let version = path.split('/').position(is_version);
+    let version = version.ok_or("its path has no API version")?;
+    let slashes = version + usize::from(service == "pubsublite");
+    let (end, _) = (path.match_indices('/').nth(slashes)).ok_or("its path names no resource")?;
+    Ok((service, &path[..end], &path[end + 1..]))
+}
+
+/// The method at a URL, and what it acts on. With no HTTP method given, any will do.
+pub(super) fn route(
+    http: Option<&str>,
+    url: &Url,
+    projects: &Projects,
+) -> Result<(&'static Method, Name), String> {
+    let (service, root, path) = split(url)?;
+    let family = Family::of(service);
+    let api = Api::documented(service, root)
+        .or_else(|| (family == Family::Longrunning).then(Api::conventional))
+        .ok_or_else(|| format!("{service} has no API at /{root}"))?;
+    // A colon may also belong to an id, as in a domain-scoped project.
+    let with_verb = path
         .rsplit_once(':')
         .filter(|(_, verb)| !verb.contains('/'));
-    let (path, verb) = split.map_or((path, None), |(path, verb)| (path, Some(verb.to_owned())));
+    let is_method_name =
+        |verb: &str| verb.chars().all(char::is_alphabetic) && verb.chars().any(char::is_uppercase);
+    let whole = with_verb
+        .is_none_or(|(_, verb)| !is_method_name(verb))
+        .then_some((path, None));
+    let readings = with_verb.map(|(path, verb)| (path, Some(verb))).into_iter();
+    let mut found = readings.chain(whole).filter_map(|(path, verb)| {
+        let segments = segments(path)?;
+        let found = poll(http, &segments, verb).or_else(|| api.method(http, &segments, verb));
+        Some((found?, verb))
+    });
+    let (
+        Match {
+            method,
+            mut segments,
+        },
+        verb,
+    ) = (found.next())
+        .ok_or_else(|| format!("the discovery document of {service} has no such method"))?;
+    let tail = segments.split_off(segments.len() - method.tail).pop();
+    normalise(family, &mut segments, projects);
+    let mut name = Name::new(service, root, api, segments);
+    name.verb = verb.map(str::to_owned).or(tail);
+    Ok((method, name))
+}
+
+/// `None` if a segment is empty.
+fn segments(path: &str) -> Option<Vec<String>> {
     let decode = |part| {
         percent_decode_str(part)
             .decode_utf8_lossy()
             .replace('/', "%2F")
     };
-    let mut parts = path.split('/').map(decode);
-    let version = parts.next().filter(|word| is_version(word));
-    let mut name = Name {
-        family,
-        service: service.to_owned(),
-        version: version.ok_or("its path starts with no API version")?,
-        segments: parts.collect(),
-        verb,
-    };
-    if name.segments.is_empty() || name.segments.iter().any(String::is_empty) {
-        return Err("a segment of its path is empty".to_owned());
-    }
-    match family {
-        Family::Gke => normalise_gke(&mut name, projects)?,
-        Family::Compute => normalise_compute(&mut name)?,
-        Family::Sql => normalise_sql(&mut name, url)?,
-        Family::BigQuery => normalise_bigquery(&mut name)?,
-        Family::Longrunning => {}
-    }
-    Ok(name)
-}
-
-/// The service, and the path from the API version onwards.
-fn service_and_path(url: &Url) -> Result<(Family, &str, &str), String> {
-    let label = url
-        .host_str()
-        .and_then(|host| host.split('.').next())
-        .unwrap_or_default();
-    // A regional host is `{region}-{service}`.
-    let service = label.rsplit('-').next().unwrap_or(label);
-    let path = url.path().trim_matches('/');
-    Ok(match (service, path.split_once('/').unwrap_or_default()) {
-        ("www" | "compute", ("compute", path)) => (Family::Compute, "compute", path),
-        ("www" | "bigquery", ("bigquery", path)) => (Family::BigQuery, "bigquery", path),
-        ("www" | "sqladmin", ("sql", path)) => (Family::Sql, "sqladmin", path),
-        ("www" | "compute", _) => return Err("its path does not start with /compute/".to_owned()),
-        ("bigquery", _) => return Err("its path does not start with /bigquery/".to_owned()),
-        ("sqladmin", _) => (Family::Sql, service, path),
-        ("container", _) => (Family::Gke, service, path),
-        _ if UNSUPPORTED.contains(&service) => return Err(format!("{service} has no fake")),
-        _ => (Family::Longrunning, service, path),
-    })
-}
-
-fn collections(name: &Name) -> Vec<&str> {
-    name.segments
-        .iter()
-        .step_by(2)
-        .map(String::as_str)
+    path.split('/')
+        .map(|part| (!part.is_empty()).then(|| decode(part)))
         .collect()
 }
 
-/// Turns `zones` into `locations`, and a project's number into its id.
-fn normalise_gke(name: &mut Name, projects: &Projects) -> Result<(), String> {
-    match collections(name)[..] {
-        ["projects", "locations" | "zones", "clusters" | "operations"]
-        | ["projects", "locations" | "zones", "clusters", "nodePools"] => {}
-        // Under `zones`, an action is a last segment, with no colon.
-        ["projects", "zones", "clusters", _]
-        | ["projects", "zones", "clusters", "nodePools", _]
-            if name.is_collection() =>
-        {
-            name.verb = name.segments.pop();
-        }
-        _ => return Err("GKE's fake has only clusters, node pools and operations".to_owned()),
-    }
-    "locations".clone_into(&mut name.segments[2]);
-    if let Some(project) = projects.id_of(&name.segments[1]) {
-        name.segments[1].clone_from(project);
-    }
-    Ok(())
-}
-
-/// Takes a segment after a resource's id as its action.
-fn normalise_compute(name: &mut Name) -> Result<(), String> {
-    let words: Vec<_> = name.segments.iter().map(String::as_str).collect();
-    let after_scope = match &words[..] {
-        ["projects", _, "aggregated", _] => 1,
-        ["projects", _, "global", rest @ ..]
-        | ["projects", _, "zones" | "regions", _, rest @ ..] => rest.len(),
-        _ => 0,
+/// Matches a read of one of the fake's operations. `wait` may return before the end, so it is one.
+fn poll(http: Option<&str>, segments: &[String], verb: Option<&str>) -> Option<Match> {
+    let operation = match (http?, segments, verb) {
+        ("GET", [.., id], None) => operation_id(id).map(|_| segments)?,
+        ("POST", _, Some("wait")) => segments,
+        ("POST", [operation @ .., last], None) if last == "wait" => operation,
+        _ => return None,
     };
-    match after_scope {
-        1 | 2 => {}
-        3 => name.verb = name.segments.pop(),
-        _ => {
-            return Err(
-                "Compute's fake has only zonal, regional and global collections".to_owned(),
-            );
-        }
-    }
-    Ok(())
+    let is_operation = matches!(operation, [.., word, _] if word == "operations");
+    Some(Match {
+        method: POLL.as_ref().filter(|_| is_operation)?,
+        segments: operation.to_vec(),
+    })
 }
 
-/// Takes a user's id from `?name=`, and any other segment after an instance as its action.
-fn normalise_sql(name: &mut Name, url: &Url) -> Result<(), String> {
-    let user = url
-        .query_pairs()
-        .find(|(key, id)| key == "name" && !id.is_empty());
-    match (&collections(name)[..], user) {
-        (["projects", "instances", "users"], Some((_, user))) if name.is_collection() => {
-            *name = name.child(&user);
-        }
-        (
-            ["projects", "instances" | "operations"]
-            | ["projects", "instances", "databases" | "users"],
-            _,
-        ) => {}
-        (["projects", "instances", _], _) if name.is_collection() => {
-            name.verb = name.segments.pop()
-        }
-        _ => {
-            return Err(
-                "Cloud SQL's fake has only instances, databases, users and operations".to_owned(),
-            );
-        }
+fn normalise(family: Family, segments: &mut Vec<String>, projects: &Projects) {
+    if let [word, project, ..] = &mut segments[..]
+        && word == "projects"
+        && let Some(id) = projects.id_of(project)
+    {
+        project.clone_from(id);
     }
-    Ok(())
-}
-
-/// A query is a job, so `queries` becomes `jobs` with the verb `query`.
-fn normalise_bigquery(name: &mut Name) -> Result<(), String> {
-    match (&collections(name)[..], &name.verb) {
-        (["projects", "jobs"], None) => {}
-        (["projects", "queries"], None) => {
-            "jobs".clone_into(&mut name.segments[2]);
-            name.verb = Some("query".to_owned());
+    match (family, &mut segments[..]) {
+        (Family::Gke, [_, _, word, ..]) if word == "zones" => "locations".clone_into(word),
+        // The paths of a few methods of global resources leave out `global`.
+        (Family::Compute, [_, _, word, _]) if word.starts_with("target") => {
+            segments.insert(2, "global".to_owned());
         }
-        _ => {
-            return Err("BigQuery's fake only starts, reads and lists jobs and queries".to_owned());
-        }
+        // A query is a job.
+        (Family::BigQuery, [_, _, word, ..]) if word == "queries" => "jobs".clone_into(word),
+        _ => {}
     }
-    Ok(())
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::errors;
 use super::name::{Family, Name, singular};
+use super::{errors, existence};
 use crate::error::CloudError;
 use crate::store::{Reference, State, View};
 
@@ -25,7 +25,7 @@ const IGNORED: [&str; 5] = [
 
 pub(super) fn find(name: &Name, json: &Value) -> Vec<Reference> {
     let mut found = Vec::new();
-    if matches!(name.family, Family::Compute | Family::Gke) {
+    if matches!(&*name.service, "compute" | "container") {
         visit(name, "resource", "", json, &mut found);
     }
     found
@@ -89,6 +89,7 @@ pub(super) fn check_target(
 ) -> Result<(), CloudError> {
     match view.state(&reference.target) {
         State::Live => Ok(()),
+        State::Absent if existence::is_made_with_another(&reference.target, view) => Ok(()),
         State::Absent => Err(missing(writer, reference)),
         _ => Err(errors::not_ready(&reference.name)),
     }

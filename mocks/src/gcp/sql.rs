@@ -1,18 +1,20 @@
-//! How Cloud SQL shows its resources and operations.
+//! How Cloud SQL shows its operations.
 
 use serde_json::{Value, json};
 
 use super::envelope;
 use super::name::{Name, operation_name};
-use super::request::{GcpRequest, Route};
+use super::render::link;
+use super::request::GcpRequest;
+use super::table::Role;
 use crate::json::without_nulls;
-use crate::store::{Operation, Resource, State, View};
+use crate::store::{Operation, View};
 
 pub(super) fn operation_type(request: &GcpRequest<'_>) -> String {
     let name = &request.name;
-    let word = match request.route {
-        Route::Create => "CREATE",
-        Route::Delete => "DELETE",
+    let word = match request.role() {
+        Role::Create => "CREATE",
+        Role::Delete => "DELETE",
         _ => name.verb.as_deref().unwrap_or("UPDATE"),
     };
     match name.collection() {
@@ -21,40 +23,19 @@ pub(super) fn operation_type(request: &GcpRequest<'_>) -> String {
     }
 }
 
-fn link(request: &GcpRequest<'_>, name: &str) -> String {
-    let version = &request.name.version;
-    let prefix = if version == "v1beta4" { "/sql" } else { "" };
-    format!("{}{prefix}/{version}/{name}", request.http.origin())
-}
-
-/// The fields that a read adds to a resource.
-pub(super) fn fields(request: &GcpRequest<'_>, name: &Name, resource: &Resource) -> Value {
-    let state = match resource.state {
-        State::Creating => "PENDING_CREATE",
-        State::Deleting => "PENDING_DELETE",
-        State::Broken => "FAILED",
-        _ => "RUNNABLE",
-    };
-    json!({
-        "kind": format!("sql#{}", name.singular()),
-        "name": name.id(),
-        "project": name.project(),
-        "state": (name.collection() == "instances").then_some(state),
-        "selfLink": link(request, &resource.name),
-    })
-}
-
-pub(super) fn operation(request: &GcpRequest<'_>, operation: &Operation, view: View<'_>) -> Value {
-    let (name, target) = (
-        operation_name(operation.id),
-        request.name.with_path(&operation.target().name),
-    );
+pub(super) fn operation(
+    request: &GcpRequest<'_>,
+    target: &Name,
+    operation: &Operation,
+    view: View<'_>,
+) -> Value {
+    let name = operation_name(operation.id);
     let instance = target.top();
     // The link of a user's operation is to the instance.
     let linked = if target.collection() == "users" {
         &instance
     } else {
-        &target
+        target
     };
     let errors = operation.error().map(|error| {
         let code = envelope::upper_snake_case(&error.code);

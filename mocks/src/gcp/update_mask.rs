@@ -10,7 +10,14 @@ const MAX_PATHS: usize = 256;
 const MAX_DEPTH: usize = 32;
 
 /// Replaces each field that `mask` names by the one in `sent`, or clears it if `sent` has none.
-pub(super) fn apply(old: &Value, sent: &Value, mask: &str) -> Result<Value, CloudError> {
+///
+/// A few services start each path with the type, which is `singular`, as in `policy.spec`.
+pub(super) fn apply(
+    old: &Value,
+    sent: &Value,
+    mask: &str,
+    singular: &str,
+) -> Result<Value, CloudError> {
     if mask == "*" {
         return Ok(sent.clone());
     }
@@ -20,7 +27,7 @@ pub(super) fn apply(old: &Value, sent: &Value, mask: &str) -> Result<Value, Clou
     }
     let mut result = old.clone();
     for path in mask.split(',') {
-        let fields: Vec<_> = path
+        let mut fields: Vec<_> = path
             .trim()
             .split('.')
             .map(|it| it.trim_matches('`'))
@@ -28,6 +35,12 @@ pub(super) fn apply(old: &Value, sent: &Value, mask: &str) -> Result<Value, Clou
         if fields.len() > MAX_DEPTH || fields.contains(&"") {
             let message = format!("A path in updateMask is empty or has over {MAX_DEPTH} fields.");
             return Err(CloudError::new(400, "INVALID_ARGUMENT", message));
+        }
+        if fields.len() > 1
+            && camel_case(fields[0]) == singular
+            && old.get(singular).or(sent.get(singular)).is_none()
+        {
+            fields.remove(0);
         }
         let fields = json_names(&fields, old, sent);
         let fields: Vec<_> = fields.iter().map(String::as_str).collect();

@@ -1,15 +1,16 @@
 //! Decides whether GCP accepts a write, and what the write will do.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::actions::Action;
 use super::fake::Fake;
 use super::name::{Family, Name};
-use super::request::{GcpRequest, Route};
+use super::request::GcpRequest;
+use super::table::{Gives, Role};
 use super::{
-    bigquery, compute, document, errors, gke, gke_update, guards, iam, references, soft_delete,
+    actions, bigquery, compute, document, errors, existence, gke, guards, iam, references, special,
     sql, update_mask,
 };
 use crate::error::{CloudError, Rejection};
@@ -17,65 +18,71 @@ use crate::json::{self, merged};
 use crate::store::{Change, Key, Plan, Resource, State, Steps, View};
 use crate::timing::{Protocol, Timing};
 
-/// The caller has checked that the resource's parents exist.
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// `None` if the write succeeds and has nothing to do.
 pub(super) fn plan(
     request: &GcpRequest<'_>,
     fake: &Fake,
     view: View<'_>,
-) -> Result<Plan, Rejection> {
-    let (name, route) = (&request.name, request.route);
-    let existing = view.get(&name.key());
-    check_existence(request, existing)?;
-    if route == Route::SetPolicy {
+) -> Result<Option<Plan>, Rejection> {
+    let (name, role) = (&request.name, request.role());
+    existence::check_parents(name, view)?;
+    let existing = match role {
+        Role::Create => view.get(&name.key()).map(std::borrow::Cow::Borrowed),
+        _ => existence::find(name, fake, view),
+    };
+    let existing = existing.as_deref();
+    let may_be_missing = request.method.upserts || request.flag("allowMissing");
+    match (role, existing) {
+        (Role::Unmodelled | Role::NoChange, _) if name.is_collection() => return Ok(None),
+        (Role::Delete, None) if may_be_missing => return Ok(None),
+        (Role::Create | Role::EnableServices, None) => {}
+        (Role::Update, None) if may_be_missing || !name.kind().is_created => {}
+        (_, None) => return Err(errors::not_found(name).into()),
+        (_, Some(old)) => check_state(request, old)?,
+    }
+    if role == Role::SetPolicy {
         let at_once = Timing::with_protocol(Some(Protocol::Synchronous));
-        return Ok(Plan::new(iam::set(request, view)?, at_once));
+        return Ok(Some(Plan::new(iam::set(request, view)?, at_once)));
     }
     let scope = check_idle(name, fake, view)?;
     let steps = match existing {
+        _ if role == Role::EnableServices => special::enable_services(request, view)?,
         Some(old) => change(request, old, view)?,
-        None => document::put_steps(name, new_json(request), request.settings, view),
+        None => create(request, view)?,
     };
-    if request.settings.strict {
-        check_references(request, &steps, view)?;
-    }
+    check_references(request, &steps, view)?;
     let label = match name.family {
         Family::Gke => gke::operation_type(request),
         Family::Sql => sql::operation_type(request),
         _ => compute::operation_type(request),
     };
-    let usual = is_synchronous(request).then_some(Protocol::Synchronous);
-    let timing = (fake.timings).of(
-        &name.key(),
-        name.collection(),
-        route == Route::Delete,
-        usual,
+    let takes_time = matches!(
+        request.method.gives,
+        Gives::Operation | Gives::Job | Gives::Query
     );
-    Ok(Plan {
+    let usual = (!takes_time).then_some(Protocol::Synchronous);
+    let timing = (fake.timings).of(&name.key(), name.collection(), role == Role::Delete, usual);
+    let plan = Plan {
         scope,
         label,
         ..Plan::new(steps, timing)
-    })
+    };
+    Ok((!request.flag("validateOnly")).then_some(plan))
 }
 
-fn check_existence(
-    request: &GcpRequest<'_>,
-    existing: Option<&Resource>,
-) -> Result<(), CloudError> {
+/// Refuses a create of what exists, and a write that does not suit whether it is soft-deleted.
+fn check_state(request: &GcpRequest<'_>, old: &Resource) -> Result<(), CloudError> {
     let name = &request.name;
-    let is_retained = existing.map(|old| old.state == State::SoftDeleted);
-    Err(match (request.route, is_retained) {
-        (Route::Create, None) => return Ok(()),
-        (_, None) | (Route::Delete, Some(true)) => errors::not_found(name),
-        (Route::Create, Some(true)) if name.collection() == "roles" => soft_delete::marked(name),
-        (Route::Create, Some(_)) => errors::already_exists(name),
+    Err(match (request.role(), old.state == State::SoftDeleted) {
+        (Role::Delete, true) => errors::not_found(name),
+        (Role::Create, true) if name.collection() == "roles" => errors::marked_for_deletion(name),
+        (Role::Create, _) => errors::already_exists(name),
         // AIP-164 gives this code to an undelete of what is not deleted.
-        (Route::Act(Action::Undelete), Some(false))
-            if request.settings.strict && existing.is_some_and(|it| it.running.is_none()) =>
-        {
-            errors::already_exists(name)
-        }
-        (Route::Act(Action::Undelete), _) | (_, Some(false)) => return Ok(()),
-        (_, Some(true)) => soft_delete::marked(name),
+        (Role::Undelete, false) if old.running.is_none() => errors::already_exists(name),
+        (Role::Undelete, _) | (_, false) => return Ok(()),
+        (_, true) => errors::marked_for_deletion(name),
     })
 }
 
@@ -92,78 +99,93 @@ fn check_idle(name: &Name, fake: &Fake, view: View<'_>) -> Result<Key, CloudErro
     }
 }
 
-fn new_json(request: &GcpRequest<'_>) -> Value {
-    let (name, mut json) = (&request.name, request.sent_resource().clone());
-    if name.family == Family::BigQuery && name.verb.is_some() {
-        return bigquery::job_of_query(&json);
-    }
-    // GKE makes a default pool for a cluster that gives a node count and lists no pools.
-    let count = &json["initialNodeCount"];
-    if request.settings.strict
-        && name.is_cluster()
-        && !count.is_null()
-        && json["nodePools"].is_null()
-    {
-        let pool = json!({"name": "default-pool", "initialNodeCount": count});
-        json::set(&mut json, &["nodePools"], json!([pool]));
-    }
-    json
+fn create(request: &GcpRequest<'_>, view: View<'_>) -> Result<Steps, CloudError> {
+    let json = match request.method.gives {
+        Gives::Query => bigquery::job_of_query(&request.body),
+        _ => merged(request.sent_resource(), &special::defaults(request)),
+    };
+    let children = special::children(request, &json, view)?;
+    let mut steps = document::put_steps(&request.name, json, view);
+    steps.children.extend(children);
+    Ok(steps)
 }
 
 /// What a write to an existing resource does.
 fn change(request: &GcpRequest<'_>, old: &Resource, view: View<'_>) -> Result<Steps, Rejection> {
-    let (name, settings) = (&request.name, request.settings);
-    if settings.strict {
-        let nested = [
-            &request.sent_resource()["etag"],
-            &request.body["update"]["etag"],
-        ];
-        let etag = nested
-            .into_iter()
-            .find_map(Value::as_str)
-            .map(str::to_owned);
-        guards::check_etag(name, old, etag.or(request.http.query("etag")).as_deref())?;
-    }
-    let only = |change| Ok(name.step(change).into());
-    let json = match request.route {
-        Route::Delete => {
-            return only(Change::Delete {
-                retain: soft_delete::retention(name),
-            });
+    let name = &request.name;
+    guards::check_preconditions(request, old)?;
+    let json = match request.role() {
+        Role::Delete => {
+            check_has_no_children(request, view)?;
+            let days = if name.collection() == "roles" { 7 } else { 30 };
+            let retain = name.kind().is_retained.then_some(days * DAY);
+            return Ok(name.step(Change::Delete { retain }).into());
         }
-        Route::Act(Action::NoChange) => return only(Change::Act(None)),
-        Route::Act(Action::SetPower(power)) => return only(Change::Act(Some(power))),
-        Route::Act(Action::Undelete) => old.json().clone(),
-        Route::Act(Action::Set(setter)) => setter.apply(name, old, &request.body)?,
-        Route::Act(Action::MergeBody) => merged(old.json(), &request.body),
-        _ if settings.strict => json_after_update(request, old)?,
-        _ => merged(old.json(), request.sent_resource()),
+        Role::Update => updated(request, old)?,
+        Role::Undelete => old.json().clone(),
+        Role::Set => actions::set(request, old)?,
+        Role::AddItem | Role::PatchItem | Role::RemoveItem => {
+            actions::edit_items(request, old.json())?
+        }
+        _ => return Ok(name.step(Change::Act(None)).into()),
     };
-    Ok(document::put_steps(name, json, settings, view))
+    Ok(document::put_steps(name, json, view))
 }
 
-/// The result of a PUT or a PATCH in a strict cloud.
-fn json_after_update(request: &GcpRequest<'_>, old: &Resource) -> Result<Value, Rejection> {
+/// The result of a PUT or a PATCH.
+fn updated(request: &GcpRequest<'_>, old: &Resource) -> Result<Value, Rejection> {
     let (name, sent) = (&request.name, request.sent_resource());
-    if name.family == Family::Gke {
-        let updated = if name.is_cluster() {
-            gke_update::cluster(old.json(), &request.body["update"])
-        } else {
-            gke_update::node_pool(old.json(), &request.body)
-        };
-        return updated.map_err(Rejection::Unsupported);
+    if name.is_cluster() {
+        return gke::updated_cluster(old.json(), &request.body["update"])
+            .map_err(Rejection::Unsupported);
     }
-    guards::check_fingerprint(name, old, &["fingerprint"], &sent["fingerprint"])?;
-    Ok(
-        match request
-            .parameter("updateMask")
-            .or_else(|| request.parameter("update_mask"))
-        {
-            Some(mask) => update_mask::apply(old.json(), sent, &mask)?,
-            None if request.http.method == "PUT" => sent.clone(),
-            None => merged(old.json(), sent),
-        },
-    )
+    if !request.method.set.is_empty() {
+        return actions::update(request, old.json()).map_err(Rejection::Unsupported);
+    }
+    guards::check_fingerprint(name, old, "fingerprint", &sent["fingerprint"])?;
+    let mask = request
+        .parameter("updateMask")
+        .or_else(|| request.parameter("fieldMask"));
+    let mut json = match mask {
+        Some(mask) => update_mask::apply(old.json(), sent, &mask, &name.singular())?,
+        None if request.http.method == "PUT" => sent.clone(),
+        None => merged(old.json(), sent),
+    };
+    // Replacing the whole resource does not start what was stopped, or move a bucket.
+    for field in [name.kind().state, "projectNumber"] {
+        if json::at(&json, field).is_null() {
+            json::set_at(&mut json, field, json::at(old.json(), field).clone());
+        }
+    }
+    Ok(json)
+}
+
+/// Refuses to delete a parent with children, if the method has a parameter to allow that and it is
+/// not set. A bucket and a DNS zone must always be empty.
+fn check_has_no_children(request: &GcpRequest<'_>, view: View<'_>) -> Result<(), CloudError> {
+    let name = &request.name;
+    let is_unset = |flag: &&str| request.method.query.contains(flag) && !request.flag(flag);
+    let (status, code, only) = match name.family {
+        Family::Storage => (409, "conflict", "/o/"),
+        Family::Dns => (400, "containerNotEmpty", "/rrsets/"),
+        _ if !["force", "deleteContents"].iter().any(is_unset) => return Ok(()),
+        Family::BigQuery => (400, "resourceInUse", ""),
+        _ => (400, "FAILED_PRECONDITION", ""),
+    };
+    let own = name.key();
+    let blocks = |key: &str, child: &Resource| {
+        let is_users =
+            child.retention.is_none() && !iam::is_policy_key(key) && !special::is_zone_record(key);
+        is_users && key[own.len()..].contains(only) && name.with_path(&child.name).kind().is_created
+    };
+    match view.below(&own).find(|(key, child)| blocks(key, child)) {
+        Some((_, child)) => {
+            let (name, child) = (&*name.to_string(), &*child.name);
+            let message = format!("Resource '{name}' has nested resources, such as '{child}'.");
+            Err(CloudError::new(status, code, message).naming(&[name, child]))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Refuses a write that adds a reference to what is not ready, or deletes what is in use.
@@ -172,7 +194,7 @@ fn check_references(
     steps: &Steps,
     view: View<'_>,
 ) -> Result<(), CloudError> {
-    if request.route == Route::Delete {
+    if request.role() == Role::Delete {
         return references::check_unused(&request.name, view);
     }
     let old = view
@@ -185,15 +207,4 @@ fn check_references(
         .flat_map(|document| &document.references)
         .filter(|reference| !old.contains(&reference.target))
         .try_for_each(|reference| references::check_target(&request.name, reference, view))
-}
-
-fn is_synchronous(request: &GcpRequest<'_>) -> bool {
-    let name = &request.name;
-    match (name.service.as_str(), name.collection()) {
-        ("iam", "roles") => true,
-        ("cloudresourcemanager", "projects") => {
-            name.version == "v1" && request.route != Route::Create
-        }
-        _ => false,
-    }
 }

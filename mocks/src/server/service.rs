@@ -63,15 +63,23 @@ async fn forward(
     body: Bytes,
 ) -> io::Result<Response> {
     let target = parts.uri.path_and_query().map_or("", |it| it.as_str());
-    let url = route::cloud_url(target, &cloud.0.lock());
-    let reply = match url {
+    let host = parts.headers.get(HOST);
+    let host = host.and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let routed = route::cloud_url(target, host.as_ref().map(Authority::host), &cloud.0.lock());
+    let reply = match routed {
         Err(why) => Reply::Unsupported(why),
-        Ok(url) => {
+        Ok(route::Routed { url, prefix }) => {
+            // The client may know the port as `localhost`, or by a forwarded address.
+            let own = host.filter(|it| {
+                !url.host_str()
+                    .is_some_and(|cloud| it.host().eq_ignore_ascii_case(cloud))
+            });
+            let authority = own.map_or_else(|| address.to_string(), |it| it.to_string());
             let request = Request {
                 at: Instant::now(),
                 method: parts.method.clone(),
                 url,
-                local_origin: Some(origin(&parts, address).into()),
+                local_origin: Some(format!("http://{authority}{prefix}").into()),
                 headers: parts.headers,
                 body,
             };
@@ -91,14 +99,5 @@ async fn forward(
         Reply::Fault(Fault::Hang) => future::pending().await,
         // The connection is already open, so a refused one is closed too, with the request unhandled.
         Reply::Fault(_) => Err(io::ErrorKind::ConnectionReset.into()),
-    }
-}
-
-/// The origin as the client knows it, which may be `localhost` or a forwarded port.
-fn origin(parts: &Parts, address: SocketAddr) -> String {
-    let host = parts.headers.get(HOST);
-    match host.and_then(|host| Authority::try_from(host.as_bytes()).ok()) {
-        Some(authority) => format!("http://{authority}"),
-        None => format!("http://{address}"),
     }
 }

@@ -71,23 +71,10 @@ impl Store {
                 self.remove_tree(&step.key);
                 continue;
             };
-            let new = Resource {
-                created: at,
-                modified: at,
-                ..self.new_resource(step.name.clone(), document)
-            };
+            let new = Resource::new(step.name.clone(), document, self.next_version(), at);
             let resource = match self.get(&step.key) {
-                Some(old) if old.running.is_some() => Resource {
-                    document: new.document,
-                    version: new.version,
-                    modified: at,
-                    ..old
-                },
-                Some(old) => Resource {
-                    power: old.power,
-                    created: old.created,
-                    ..new
-                },
+                Some(old) if old.running.is_some() => old.revised(new),
+                Some(old) => old.revised(new).at_rest(),
                 None => new,
             };
             self.set(&step.key, Some(resource));
@@ -145,9 +132,11 @@ impl Store {
             Change::Act(_) => (State::Updating, None),
             Change::Delete { .. } => (State::Deleting, None),
         };
-        let old = self.get(&step.key).unwrap_or_else(|| {
-            let document = step.change.document().cloned().unwrap_or_default();
-            self.new_resource(step.name.clone(), document)
+        let old = self.get(&step.key).unwrap_or_else(|| match &step.change {
+            Change::Create { document, .. } => {
+                self.new_resource(step.name.clone(), document.clone())
+            }
+            _ => self.view().unwritten(step.name.clone()),
         });
         let running = Running {
             id,
@@ -169,15 +158,16 @@ impl Store {
         };
         let steps = operation.plan.steps.clone();
         let failure = operation.plan.failure.clone().map(Arc::new);
+        let keeps_failed_edit = operation.plan.keeps_failed_edit;
         for step in steps.iter() {
-            self.finish(step, failure.clone());
+            self.finish(step, failure.clone(), keeps_failed_edit);
         }
         if let Some(resource) = self.get(&steps.target.key) {
             self.schedule.operation_mut(id).resource = resource;
         }
     }
 
-    fn finish(&mut self, step: &Step, failure: Option<Arc<CloudError>>) {
+    fn finish(&mut self, step: &Step, failure: Option<Arc<CloudError>>, keeps_failed_edit: bool) {
         let Some(mut resource) = self.get(&step.key) else {
             return;
         };
@@ -195,13 +185,18 @@ impl Store {
             )
             | (Change::Delete { retain: None }, false) => return self.remove_tree(&step.key),
             (Change::Create { .. }, true) => resource.state = State::Broken,
+            (Change::Update(document), true)
+                if keeps_failed_edit && resource.retention.is_none() =>
+            {
+                resource = resource.revised(self.new_resource(step.name.clone(), document.clone()));
+            }
             (_, true) => {}
             (Change::Create { document, .. } | Change::Update(document), false) => {
-                resource = Resource {
-                    power: resource.power,
-                    created: resource.created,
-                    ..self.new_resource(resource.name, document.clone())
-                };
+                let new = self.new_resource(step.name.clone(), document.clone());
+                resource = resource.revised(new).at_rest();
+                if matches!(step.change, Change::Create { .. }) {
+                    resource.revision = 1;
+                }
             }
             (Change::Act(power), false) => resource.power = power.unwrap_or(resource.power),
             (
@@ -286,18 +281,7 @@ impl Store {
     }
 
     fn new_resource(&mut self, name: Arc<str>, document: Arc<Document>) -> Resource {
-        Resource {
-            name,
-            document,
-            state: State::Live,
-            power: Power::Running,
-            version: self.next_version(),
-            created: self.epoch + self.now,
-            modified: self.epoch + self.now,
-            running: None,
-            failure: None,
-            retention: None,
-        }
+        Resource::new(name, document, self.next_version(), self.epoch + self.now)
     }
 
     fn next_version(&mut self) -> u64 {

@@ -88,6 +88,8 @@ pub(crate) struct Plan {
     pub(crate) timing: Timing,
     /// The error that the operation will end with.
     pub(crate) failure: Option<CloudError>,
+    /// Whether an update is stored even if its operation fails.
+    pub(crate) keeps_failed_edit: bool,
 }
 
 impl Plan {
@@ -100,6 +102,7 @@ impl Plan {
             label: String::new(),
             timing,
             failure: None,
+            keeps_failed_edit: false,
         }
     }
 

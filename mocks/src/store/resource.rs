@@ -50,7 +50,6 @@ pub(crate) enum Power {
     Running,
     Stopped,
     Deallocated,
-    Suspended,
 }
 
 /// A place where one resource's JSON names another resource.
@@ -110,6 +109,10 @@ pub(crate) struct Resource {
     pub(crate) power: Power,
     /// Changes with the document. No number is used twice, even after a delete and a new create.
     pub(crate) version: u64,
+    /// The version that it was created with, which tells it from others that have had its name.
+    pub(crate) incarnation: u64,
+    /// How many documents it has had.
+    pub(crate) revision: u64,
     /// When its create was accepted.
     pub(crate) created: SystemTime,
     /// When its document last changed.
@@ -121,6 +124,50 @@ pub(crate) struct Resource {
 }
 
 impl Resource {
+    pub(super) fn new(
+        name: Arc<str>,
+        document: Arc<Document>,
+        version: u64,
+        at: SystemTime,
+    ) -> Self {
+        Self {
+            name,
+            document,
+            state: State::Live,
+            power: Power::Running,
+            version,
+            incarnation: version,
+            revision: 1,
+            created: at,
+            modified: at,
+            running: None,
+            failure: None,
+            retention: None,
+        }
+    }
+
+    /// This resource, with the document of `newer`.
+    pub(super) fn revised(self, newer: Self) -> Self {
+        Self {
+            document: newer.document,
+            version: newer.version,
+            revision: self.revision + 1,
+            modified: newer.modified,
+            ..self
+        }
+    }
+
+    /// This resource, live and with nothing running.
+    pub(super) fn at_rest(self) -> Self {
+        Self {
+            state: State::Live,
+            running: None,
+            failure: None,
+            retention: None,
+            ..self
+        }
+    }
+
     pub(crate) fn json(&self) -> &Value {
         &self.document.json
     }

@@ -1,5 +1,6 @@
 //! Reads the store, as it is now or as it was a while ago.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::operation::Operation;
@@ -50,6 +51,12 @@ impl<'a> View<'a> {
 
     pub(crate) fn get(self, key: &str) -> Option<&'a Resource> {
         self.table.get(key, self.moment)
+    }
+
+    /// A resource that exists although nothing has stored it, such as a singleton.
+    pub(crate) fn unwritten(self, name: impl Into<Arc<str>>) -> Resource {
+        let document = Arc::new(serde_json::json!({}).into());
+        Resource::new(name.into(), document, 0, self.epoch - super::SEED_AGE)
     }
 
     pub(crate) fn state(self, key: &str) -> State {

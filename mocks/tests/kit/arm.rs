@@ -130,7 +130,7 @@ async fn narrowest_setting_wins() {
         .arm()
         .deletes_of("Microsoft.Network/virtualNetworks")
         .take(secs(30));
-    put(&net, &arm("Microsoft.Web/sites/site")).await;
+    put(&net, &arm("Microsoft.App/containerApps/site")).await;
     put(&net, &arm(NET)).await;
     wait(100).await;
     delete(&net, &arm(NET)).await;

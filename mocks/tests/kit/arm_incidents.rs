@@ -38,7 +38,10 @@ async fn nic_update_fails_inside_its_operation_until_the_vm_is_gone() {
         ("Failed", (200, "OperationNotAllowed"))
     );
     assert!(poll.text("/error/message").contains("marked for deletion"));
-    assert_eq!(cloud.json(&arm(NIC)), Some(json!({})));
+    assert_eq!(
+        cloud.json(&arm(NIC)),
+        Some(json!({"location": "westeurope"}))
+    );
     assert_eq!(
         put(&net, &arm(VM)).await.error(),
         (409, "OperationNotAllowed")

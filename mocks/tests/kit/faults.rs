@@ -19,7 +19,7 @@ async fn ordered_faults_play_in_turn(cloud: &FakeCloud, net: &Transport) {
         try_send(
             net,
             "PUT",
-            &arm(&format!("Microsoft.Web/sites/{name}")),
+            &arm(&format!("Microsoft.App/containerApps/{name}")),
             &[],
             json!({}),
         )
@@ -76,7 +76,7 @@ async fn wiremock_serves_on_a_real_clock_too() {
         std::time::Duration::from_millis(20),
     );
     cloud.arm().operations().take(takes);
-    let accepted = put(&net, &arm("Microsoft.Web/sites/a")).await;
+    let accepted = put(&net, &arm("Microsoft.App/containerApps/a")).await;
     tokio::time::sleep(takes).await;
     assert_eq!(
         get(&net, accepted.header("azure-asyncoperation"))
@@ -89,22 +89,22 @@ async fn wiremock_serves_on_a_real_clock_too() {
 #[tokio::test(start_paused = true)]
 async fn outage_lasts_its_time_and_spares_other_urls() {
     let (cloud, net) = cloud();
-    let site = arm("Microsoft.Web/sites/a");
+    let app = arm("Microsoft.App/containerApps/a");
     cloud
         .next_request()
-        .to("/sites/")
+        .to("/containerApps/")
         .during(secs(60))
         .cannot_connect();
     for _ in 0..3 {
         assert!(is_connect(
-            &try_send(&net, "GET", &site, &[], Value::Null)
+            &try_send(&net, "GET", &app, &[], Value::Null)
                 .await
                 .unwrap_err()
         ));
         assert_eq!(get(&net, &arm_url(GROUP)).await.status, 200);
         wait(20).await;
     }
-    assert_eq!(get(&net, &site).await.status, 404);
+    assert_eq!(get(&net, &app).await.status, 404);
 }
 
 #[tokio::test(start_paused = true)]
@@ -114,15 +114,15 @@ async fn operation_failure_waits_for_a_write_that_is_accepted() {
         .next_write()
         .fails_in_its_operation(CloudError::new(409, "AllocationFailed", "Full."));
     assert_eq!(
-        put(&net, &arm("Microsoft.Web/sites/none/slots/a"))
+        put(&net, &arm("Microsoft.App/containerApps/none/slots/a"))
             .await
             .status,
         404
     );
-    put(&net, &arm("Microsoft.Web/sites/a")).await;
+    put(&net, &arm("Microsoft.App/containerApps/a")).await;
     wait(10).await;
     assert_eq!(
-        get(&net, &arm("Microsoft.Web/sites/a"))
+        get(&net, &arm("Microsoft.App/containerApps/a"))
             .await
             .text("/properties/provisioningState"),
         "Failed"

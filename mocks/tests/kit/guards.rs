@@ -1,24 +1,24 @@
 use serde_json::{Value, json};
 
 use crate::client::{delete, get, send};
-use crate::{COMPUTE, GCE_VM, SHARE, cloud, write};
+use crate::{COMPUTE, GCE_VM, SERVICE, SHARE, cloud, write};
 
 #[tokio::test(start_paused = true)]
 async fn stale_etag_is_refused_and_a_missing_one_is_not() {
     let (cloud, net) = cloud();
-    cloud.gcp().has(SHARE, json!({}));
-    let update = json!({"etag": get(&net, SHARE).await.json["etag"], "description": "a"});
-    write(&net, "PATCH", SHARE, update.clone()).await;
+    cloud.gcp().has(SERVICE, json!({}));
+    let update = json!({"etag": get(&net, SERVICE).await.json["etag"], "description": "a"});
+    write(&net, "PATCH", SERVICE, update.clone()).await;
     assert_eq!(
-        send(&net, "PATCH", SHARE, update).await.error(),
+        send(&net, "PATCH", SERVICE, update).await.error(),
         (409, "ABORTED")
     );
     assert_eq!(
-        delete(&net, &format!("{SHARE}?etag=old")).await.error(),
+        delete(&net, &format!("{SERVICE}?etag=old")).await.error(),
         (409, "ABORTED")
     );
-    write(&net, "PATCH", SHARE, json!({"description": "b"})).await;
-    assert_eq!(cloud.json(SHARE), Some(json!({"description": "b"})));
+    write(&net, "PATCH", SERVICE, json!({"description": "b"})).await;
+    assert_eq!(cloud.json(SERVICE), Some(json!({"description": "b"})));
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::client::{get, post, send};
-use crate::{GCE_VM, PROJECT, SHARE, cloud, write};
+use crate::{GCE_VM, PROJECT, SERVICE, cloud, write};
 
 fn viewers() -> Value {
     json!([{"role": "roles/viewer", "members": ["user:a@example.com"]}])
@@ -17,7 +17,7 @@ fn conditional() -> Value {
 async fn policy_is_stored_and_guarded_by_its_etag() {
     for (resource, separator, method, stale) in [
         (PROJECT, ':', "POST", (409, "ABORTED")),
-        (SHARE, ':', "GET", (409, "ABORTED")),
+        (SERVICE, ':', "GET", (409, "ABORTED")),
         (GCE_VM, '/', "GET", (412, "conditionNotMet")),
     ] {
         let (cloud, net) = cloud();
@@ -48,7 +48,7 @@ async fn policy_is_stored_and_guarded_by_its_etag() {
 #[tokio::test(start_paused = true)]
 async fn conditions_show_only_at_version_3() {
     let (cloud, net) = cloud();
-    for resource in [PROJECT, SHARE, GCE_VM] {
+    for resource in [PROJECT, SERVICE, GCE_VM] {
         cloud
             .gcp()
             .has_iam_policy(resource, json!({"bindings": conditional()}));
@@ -72,7 +72,7 @@ async fn conditions_show_only_at_version_3() {
         send(&net, "POST", &format!("{PROJECT}:getIamPolicy"), options).await,
         get(
             &net,
-            &format!("{SHARE}:getIamPolicy?options.requestedPolicyVersion=3"),
+            &format!("{SERVICE}:getIamPolicy?options.requestedPolicyVersion=3"),
         )
         .await,
         get(
@@ -154,11 +154,11 @@ async fn policy_is_deleted_with_its_resource() {
     let (cloud, net) = cloud();
     cloud
         .gcp()
-        .has_iam_policy(SHARE, json!({"bindings": viewers()}));
-    write(&net, "DELETE", SHARE, Value::Null).await;
-    assert_eq!(cloud.gcp().iam_policy(SHARE), None);
+        .has_iam_policy(SERVICE, json!({"bindings": viewers()}));
+    write(&net, "DELETE", SERVICE, Value::Null).await;
+    assert_eq!(cloud.gcp().iam_policy(SERVICE), None);
     assert_eq!(
-        cloud.gcp().has(SHARE, json!({})).iam_policy(SHARE),
+        cloud.gcp().has(SERVICE, json!({})).iam_policy(SERVICE),
         Some(json!({"bindings": []}))
     );
 }

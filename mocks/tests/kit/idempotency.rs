@@ -57,13 +57,17 @@ async fn repeat_to_a_service_without_keys_is_a_duplicate() {
     cloud.gcp().has(CACHE, json!({})).has(database, json!({}));
     for url in [
         arm(&format!("{SITE}/restart")),
-        format!("{CACHE}:failover?requestId=k"),
-        format!("{database}/restart?requestId=k"),
+        format!("{CACHE}:failover"),
+        format!("{database}/restart"),
     ] {
         post(&cloud, &url, "k", Value::Null, 10).await;
         post(&cloud, &url, "k", Value::Null, 10).await;
     }
     assert_eq!(cloud.ledger().duplicates().len(), 3);
+
+    let keyed = format!("{CACHE}:failover?requestId=k");
+    let refusal = send(&cloud.in_memory(), "POST", &keyed, Value::Null).await;
+    assert_eq!(refusal.error(), (400, "INVALID_ARGUMENT"));
 
     cloud.gcp().honours_request_ids("redis");
     for _ in 0..2 {
@@ -76,7 +80,7 @@ async fn repeat_to_a_service_without_keys_is_a_duplicate() {
         )
         .await;
     }
-    assert_eq!(fates(&cloud)[6..], [Fate::TookEffect, Fate::Replayed]);
+    assert_eq!(fates(&cloud)[7..], [Fate::TookEffect, Fate::Replayed]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,14 +3,14 @@ use serde_json::json;
 
 use crate::client::{GROUP, arm, arm_url, cloud, delete, get, post, put, secs, wait};
 
-const SITE: &str = "Microsoft.Web/sites/site";
+const APP: &str = "Microsoft.App/containerApps/app";
 
 #[tokio::test(start_paused = true)]
 async fn only_an_unsafe_write_applied_twice_is_a_duplicate() {
     let (cloud, net) = cloud();
-    let (ledger, restart) = (cloud.ledger(), arm(&format!("{SITE}/restart")));
+    let (ledger, restart) = (cloud.ledger(), arm(&format!("{APP}/restart")));
     for _ in 0..2 {
-        put(&net, &arm(SITE)).await;
+        put(&net, &arm(APP)).await;
         wait(10).await;
     }
     cloud
@@ -40,20 +40,20 @@ async fn only_an_unsafe_write_applied_twice_is_a_duplicate() {
         (4, 2, 1)
     );
     assert_eq!(
-        ledger.writes_to(&arm(SITE))[2].error_code(),
+        ledger.writes_to(&arm(APP))[2].error_code(),
         Some("Conflict")
     );
 }
 
 #[tokio::test(start_paused = true)]
 #[should_panic(
-    expected = "found it Deleting\n    0.0s  DELETE  …/providers/Microsoft.Web/sites/site  202"
+    expected = "found it Deleting\n    0.0s  DELETE  …/providers/Microsoft.App/containerApps/app  202"
 )]
 async fn failed_assertion_prints_the_timeline() {
     let (cloud, net) = cloud();
-    cloud.arm().has(&arm(SITE), json!({}));
-    delete(&net, &arm(SITE)).await;
-    cloud.ledger().assert_gone(&arm(SITE));
+    cloud.arm().has(&arm(APP), json!({}));
+    delete(&net, &arm(APP)).await;
+    cloud.ledger().assert_gone(&arm(APP));
 }
 
 #[tokio::test(start_paused = true)]
@@ -83,7 +83,7 @@ async fn ten_thousand_creates_run_at_once() {
     let (cloud, net) = cloud();
     cloud.record(Recording::Off);
     let sites: Vec<_> = (0..10_000)
-        .map(|index| arm(&format!("{SITE}{index}")))
+        .map(|index| arm(&format!("{APP}{index}")))
         .collect();
     for site in &sites {
         put(&net, site).await;

@@ -195,5 +195,9 @@ async fn operations_are_listed_by_service_and_location() {
 #[tokio::test(start_paused = true)]
 #[should_panic(expected = "filter is not modelled")]
 async fn filter_fails_the_test() {
-    get(&cloud().1, &format!("{REDIS}/l/instances?filter=name=a")).await;
+    get(
+        &cloud().1,
+        &format!("{COMPUTE}/global/networks?filter=mtu%3E1"),
+    )
+    .await;
 }

@@ -2,12 +2,14 @@
 
 mod arm;
 mod arm_incidents;
+mod arm_methods;
 mod arm_references;
 mod arm_shapes;
 mod chaos;
 mod client;
 mod faults;
 mod gcp;
+mod gcp_methods;
 mod gcp_references;
 mod gcp_shapes;
 mod guards;
@@ -35,6 +37,7 @@ const GCE_VM: &str =
 const CLUSTERS: &str =
     "https://container.googleapis.com/v1/projects/p/locations/us-east1-b/clusters";
 const SHARE: &str = "https://file.googleapis.com/v1/projects/p/locations/l/instances/share";
+const SERVICE: &str = "https://run.googleapis.com/v2/projects/p/locations/l/services/web";
 const PROJECT: &str = "https://cloudresourcemanager.googleapis.com/v3/projects/p";
 
 /// The ARM id of a resource in [`GROUP`], from its provider onwards.

@@ -87,6 +87,14 @@ fn gcp() -> Vec<Resource> {
     let mut stack = Vec::new();
     let mut add = |url: &str, mut body: Value, needs: &[&str]| {
         body["name"] = json!(url.rsplit('/').next());
+        if url.starts_with(CLUSTERS) {
+            let wrapper = if url.contains("nodePools") {
+                "nodePool"
+            } else {
+                "cluster"
+            };
+            body = json!({wrapper: body});
+        }
         let needs = needs.iter().map(|&it| it.to_owned()).collect();
         stack.push(Resource {
             url: url.to_owned(),

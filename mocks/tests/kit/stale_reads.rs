@@ -16,7 +16,7 @@ async fn stale_read_shows_each_earlier_state() {
     for (lag, state, size) in [
         (5, "DELETING", 2),
         (15, "READY", 2),
-        (25, "UPDATING", 1),
+        (25, "READY", 1),
         (999, "READY", 1),
     ] {
         cloud.next_read().times(2).is_stale_by(secs(lag));
@@ -39,9 +39,9 @@ async fn stale_read_shows_each_earlier_state() {
 #[tokio::test(start_paused = true)]
 async fn stale_read_passes_over_writes_and_polls() {
     let (cloud, net) = cloud();
-    let site = arm("Microsoft.Web/sites/a");
+    let app = arm("Microsoft.App/containerApps/a");
     cloud.next_request().is_stale_by(secs(60));
-    let accepted = put(&net, &site).await;
+    let accepted = put(&net, &app).await;
     wait(10).await;
     assert_eq!(
         get(&net, accepted.header("azure-asyncoperation"))
@@ -50,7 +50,7 @@ async fn stale_read_passes_over_writes_and_polls() {
         "Succeeded"
     );
     assert_eq!(
-        [get(&net, &site).await.status, get(&net, &site).await.status],
+        [get(&net, &app).await.status, get(&net, &app).await.status],
         [404, 200]
     );
 }

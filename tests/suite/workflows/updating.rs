@@ -70,7 +70,8 @@ async fn metadata_is_set_under_its_own_fingerprint() {
 
 #[tokio::test(start_paused = true)]
 async fn a_policy_keeps_its_conditions_and_gets_its_audit_settings() {
-    for resource in [PROJECT, VM, SHARE] {
+    let service = "https://run.googleapis.com/v2/projects/p/locations/l/services/web";
+    for resource in [PROJECT, VM, service] {
         for (cloud, stack) in clouds() {
             let condition = json!({"title": "t", "expression": "false"});
             let conditional =
