@@ -9,9 +9,11 @@ PROMISE = re.compile(
     r"ignores? the (second )?request|(is|are|be) ignored|idempoten|duplicat|de-dup", re.I
 )
 NO_PROMISE = re.compile("has no effect|generated in the API responses|concurrent workflow|if both")
+# These first words mean a read in Google's own naming, which is camel case. A method that another
+# project has named, as Prometheus has `query_range`, is left as a write.
 READS = re.compile(
     r"(batchGet|check|count|fetch|find|get|lint|list|lookup|query|read|retrieve|search"
-    r"|testIamPermissions|troubleshoot)(?![a-z]|(Or|And|In|Out)([A-Z]|$))"
+    r"|testIamPermissions|troubleshoot)(?![a-z_]|(Or|And|In|Out)([A-Z]|$))"
 )
 # A query of these runs the caller's own statements or code. Identity Toolkit's `get` sends mail.
 WRITES_AFTER_ALL = re.compile(r"(bigquery|aiplatform) query|identitytoolkit getOob.*")

@@ -35,6 +35,7 @@ mod unsent;
 mod until;
 mod wiring;
 mod workflows;
+mod writes;
 
 use bytes::Bytes;
 use cloud_settle::{Error, ErrorKind, Outcome, Settle};

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use http::StatusCode;
+use http::{Method, StatusCode};
 
 use super::case::{Case, Text};
 use crate::model::{Class, Rule, Verdict};
@@ -50,6 +50,10 @@ pub(super) fn of(case: &Case<'_>, class: Class) -> Option<Symptom> {
         Some(phrases.find(|it| case.meets(&it.1, class, Text::Prose))?.0)
     };
     match class {
+        // A resource that is being deleted still has its name.
+        Class::Deleting if matches!(*case.call.method, Method::PUT | Method::POST) => {
+            Some(Symptom::NameTaken)
+        }
         Class::AlreadyExists => Some(Symptom::NameTaken),
         // An error that names soft deletion lasts for days. A name that is only said to be
         // unavailable may be one that a delete or a purge has yet to free.

@@ -36,14 +36,18 @@ impl Change {
         let is_part = ["content-range", "range", "x-ms-range"]
             .iter()
             .any(|it| call.has_header(it))
-            || call.parameter("comp").is_some_and(|it| PARTS.contains(&it));
+            || call.parameter("comp").is_some_and(|it| PARTS.contains(&it))
+            || ["add", "remove"].iter().any(|it| {
+                call.resource_path()
+                    .ends_with(&format!("accesspolicies/{it}"))
+            });
         let replace = || {
             let content = (call.bytes(), content_digest(call));
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
         let written = || clouds::conventions(cx.cloud).written_fields(cx);
         match *call.method {
-            _ if is_part => Self::Other,
+            _ if is_part || cx.options.follows => Self::Other,
             Method::DELETE => Self::Delete,
             _ if cx.options.creates => Self::Create,
             // Some of Google's PUTs have a mask, or a body that is a request for one change.
@@ -61,6 +65,9 @@ impl Change {
     }
 
     fn fields(body: &Value, mask: Option<Vec<String>>) -> Self {
+        if !body.is_object() {
+            return Self::Other;
+        }
         let mut open: Vec<_> = match mask {
             Some(paths) => (paths.into_iter())
                 .map(|path| {
@@ -81,6 +88,8 @@ impl Change {
                         .map(|(name, it)| (it, format!("{path}.{name}"))),
                 ),
                 None if NOT_CONTENT.contains(&path.trim_start_matches('.')) => {}
+                // Graph adds such references to those that are there.
+                None if path.ends_with("@odata.bind") => {}
                 None => fields.push((Scope::hashed(path), Scope::hashed(value))),
             }
         }

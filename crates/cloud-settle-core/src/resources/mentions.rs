@@ -109,7 +109,9 @@ pub(super) fn find(cx: &Context<'_>, refusal: &Refusal) -> Mentions {
         false => found.lag,
     };
     match refusal.symptom {
-        Some(Symptom::NameTaken) => found.taken_name = Some(own.typed_name_key()),
+        Some(Symptom::NameTaken) if cx.call.is_upsert() || url.is_some() || name.is_some() => {
+            found.taken_name = Some(own.typed_name_key())
+        }
         Some(Symptom::SwitchedOff) => {
             found.changes = propagation::switches(cx, &own, &refusal.messages)
         }

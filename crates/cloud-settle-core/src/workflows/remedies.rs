@@ -21,12 +21,12 @@ pub struct Remedies {
 }
 
 impl Remedies {
-    /// `None` unless the cloud has refused a call because a name is held.
+    /// `None` unless a call has failed because a name is held.
     pub fn of(failure: &Failure) -> Option<Self> {
         failure
             .error
             .as_ref()
-            .filter(|it| it.class == Class::NameHeld && it.rule.is_some())?;
+            .filter(|it| it.class == Class::NameHeld)?;
         let url = Url::parse(failure.call.split_once(' ')?.1).ok()?;
         let (own, settings) = (url.path(), Settings::new(|| SystemTime::UNIX_EPOCH));
         // A create may go to the collection, or to an action such as `…/keys/k/create`.

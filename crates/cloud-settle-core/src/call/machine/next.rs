@@ -115,7 +115,7 @@ impl Machine<'_> {
     /// Gives the attempt that is due `at` that time its key, and puts any read that it needs first.
     fn prepare_attempt(&mut self, at: Moment) {
         let call = &mut self.call;
-        if !matches!(self.phase, Phase::Send) || !call.cx.is_write() {
+        if !matches!(self.phase, Phase::Send) || call.cx.call.is_read() {
             return;
         }
         // A key cannot make safe an attempt that has left without one.

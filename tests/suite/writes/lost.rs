@@ -1,0 +1,240 @@
+//! Plain calls whose response is lost, or whose operation fails or vanishes.
+
+use super::*;
+
+fn keys(script: &Script) -> Vec<String> {
+    let writes = script.seen().into_iter().filter(|it| it.method == "POST");
+    writes
+        .filter_map(|it| Some(it.url.split_once("requestId=")?.1.to_owned()))
+        .collect()
+}
+
+fn new_network() -> Request<Bytes> {
+    request("POST", NETWORKS, json!({"name": "n"}))
+}
+
+fn operation(fields: Value) -> Reply {
+    let mut body = json!({"name": "projects/p/locations/l/operations/1"});
+    body.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
+    ok(body)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_method_that_documents_a_key_is_repeated_with_the_same_one() {
+    let (first, second) = (
+        play(new_network(), [Reply::Lost, reply(200)]).await,
+        play(new_network(), [reply(200)]).await,
+    );
+    let (repeated, other) = (
+        keys(&first.assert(SUCCEEDED, "POST POST").script),
+        keys(&second.script),
+    );
+    // Both calls have the same jitter seed.
+    assert!(repeated[0].len() == 36 && repeated[0] == repeated[1] && repeated[0] != other[0]);
+    assert!(keys(&play(new_instance(), [reply(200)]).await.script).is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_key_survives_a_crash() {
+    let (stored, token) = std::sync::mpsc::channel();
+    let store = move |it| std::future::ready(stored.send(it));
+    let script = Script::new([Reply::Hang, reply(200)]);
+    let call = new_network().before_write(store);
+    tokio::time::timeout(secs(1), after(0, &Settle::new(), &script, call))
+        .await
+        .unwrap_err();
+
+    let resumed = new_network().resume(token.try_recv().unwrap());
+    after(60, &Settle::new(), &script, resumed).await.unwrap();
+    let sent = keys(&script);
+    assert!(sent.len() == 2 && sent[0] == sent[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeat_after_a_failed_operation_has_a_new_key() {
+    let failed = ok(json!({
+        "kind": "compute#operation", "status": "DONE", "selfLink": NETWORKS.replace("networks", "operations/1"),
+        "error": {"errors": [{"code": "RESOURCE_NOT_READY", "message": "The resource is not ready"}]},
+    }));
+    let played = play(new_network(), [failed, reply(200)]).await;
+    let sent = keys(&played.assert(SUCCEEDED, "POST POST").script);
+    assert_ne!(sent[0], sent[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_create_takes_only_a_new_resource_that_shows_what_was_sent() {
+    let found = |size: u32, age| {
+        dated(
+            json!({"memorySizeGb": size, "state": "READY"}),
+            "createTime",
+            age,
+        )
+    };
+    let after_loss = async |read| play(new_instance(), [Reply::Hang, read, reply(200)]).await;
+    after_loss(found(1, 99)).await.assert(SUCCEEDED, "POST GET");
+    after_loss(reply(404))
+        .await
+        .assert(SUCCEEDED, "POST GET POST");
+    after_loss(found(2, 99))
+        .await
+        .assert(Err(ErrorKind::Unknown), "POST GET");
+    after_loss(ok(json!({"memorySizeGb": 1})))
+        .await
+        .assert(Err(ErrorKind::Unknown), "POST GET");
+
+    let older = after_loss(found(1, 500)).await;
+    let error = older.assert(Err(ErrorKind::Failed), "POST GET").error();
+    assert!(error.class() == Some(Class::AlreadyExists) && !error.may_have_taken_effect());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_patch_is_done_if_a_read_shows_it_and_is_otherwise_repeated_under_the_etag() {
+    let patch = || request("PATCH", &arm(VM), json!({"tags": {"a": "1"}}));
+    let read = |tag: &str, state: &str| {
+        ok(json!({"etag": "e", "tags": {"a": tag}, "properties": {"provisioningState": state}}))
+    };
+    let shown = [Reply::Lost, read("0", "Updating"), read("1", "Succeeded")];
+    play(patch(), shown)
+        .await
+        .assert(SUCCEEDED, "PATCH GET GET");
+
+    let repeated = play(patch(), [Reply::Lost, read("0", "Succeeded"), reply(200)]).await;
+    let seen = repeated.assert(SUCCEEDED, "PATCH GET PATCH").script.seen();
+    assert!(seen[2].headers["if-match"].to_str().unwrap().contains('e'));
+}
+
+#[tokio::test(start_paused = true)]
+#[rustfmt::skip]
+async fn a_precondition_counts_only_if_the_write_changes_it() {
+    let (upload, object) = ("https://storage.googleapis.com/upload/storage/v1/b/b/o?name=o&", "https://storage.googleapis.com/storage/v1/b/b/o/o?");
+    for (method, url, condition, methods) in [
+        ("POST", upload, "ifGenerationMatch=0", "POST POST"),
+        ("POST", upload, "ifMetagenerationMatch=1", "POST"),
+        ("PATCH", object, "ifMetagenerationMatch=1", "PATCH PATCH"),
+        ("PATCH", object, "ifGenerationMatch=1", "PATCH GET PATCH"),
+    ] {
+        let call = request(method, &format!("{url}{condition}"), json!({"contentType": "a"}));
+        assert_eq!(play(call, [Reply::Lost, ok(json!({}))]).await.script.methods(), methods, "{condition}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_takes_or_adds_one_is_not_repeated() {
+    let mut increment = request(
+        "PUT",
+        "https://a.blob.core.windows.net/c/b?comp=properties",
+        Value::Null,
+    );
+    increment
+        .headers_mut()
+        .insert("x-ms-sequence-number-action", "increment".parse().unwrap());
+    let get = |query| {
+        request(
+            "GET",
+            &format!("https://a.queue.core.windows.net/q/messages{query}"),
+            Value::Null,
+        )
+    };
+    let replies = || [Reply::Lost, reply(200)];
+    play(increment, replies())
+        .await
+        .assert(Err(ErrorKind::Unknown), "PUT");
+    play(get(""), replies())
+        .await
+        .assert(Err(ErrorKind::Unknown), "GET");
+    play(get("?peekonly=true"), replies())
+        .await
+        .assert(SUCCEEDED, "GET GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_create_is_repeated_only_if_it_left_nothing() {
+    let failed = || {
+        operation(
+            json!({"done": true, "error": {"code": 10, "message": "Another operation is in progress."}}),
+        )
+    };
+    play(new_instance(), [failed(), reply(404), reply(200)])
+        .await
+        .assert(SUCCEEDED, "POST GET POST");
+
+    let left = play(new_instance(), [failed(), ok(json!({"memorySizeGb": 1}))]).await;
+    assert!(
+        left.assert(Err(ErrorKind::Failed), "POST GET")
+            .error()
+            .may_have_taken_effect()
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_earlier_error_is_not_lost_behind_the_conflict_that_it_caused() {
+    let mut create = vm("PUT");
+    create
+        .headers_mut()
+        .insert("if-none-match", "*".parse().unwrap());
+    let failed = ok(
+        json!({"status": "Failed", "error": {"code": "RetryableError", "message": "Try later."}}),
+    );
+    let played = play(
+        create,
+        [
+            accepted(),
+            failed,
+            reply(429),
+            refusal(412, "PreconditionFailed", ""),
+        ],
+    )
+    .await;
+    let error = played
+        .assert(Err(ErrorKind::Failed), "PUT GET PUT PUT")
+        .error();
+    assert_eq!(
+        Vec::from_iter(error.codes()),
+        ["RetryableError", "PreconditionFailed"]
+    );
+    assert!(error.message() == Some("Try later.") && error.may_have_taken_effect());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_operation_that_vanishes_is_settled_by_its_target_and_never_sent_again() {
+    let url = format!("{INSTANCES}/a");
+    let patch = || {
+        request(
+            "PATCH",
+            &format!("{url}?updateMask=memorySizeGb"),
+            json!({"memorySizeGb": 1}),
+        )
+    };
+    let sized = |size: u32| ok(json!({"memorySizeGb": size, "state": "READY"}));
+    for (call, target, ending) in [
+        (new_instance(), sized(1), SUCCEEDED),
+        (
+            new_instance(),
+            google_error(404, "NOT_FOUND"),
+            Err(ErrorKind::Unknown),
+        ),
+        (patch(), sized(1), SUCCEEDED),
+        (patch(), sized(2), Err(ErrorKind::Unknown)),
+        (
+            request("DELETE", &url, Value::Null),
+            google_error(404, "NOT_FOUND"),
+            Ok(Outcome::Gone),
+        ),
+        (
+            request("DELETE", &url, Value::Null),
+            sized(1),
+            Err(ErrorKind::Unknown),
+        ),
+    ] {
+        // A poll that is refused so is not tried again.
+        let replies = [
+            operation(json!({"done": false})),
+            google_error(400, "INVALID_ARGUMENT"),
+            target,
+        ];
+        let methods = format!("{} GET GET", call.method());
+        play(call, replies).await.assert(ending, &methods);
+    }
+}

@@ -1,0 +1,216 @@
+//! Repeats that would undo another write.
+
+use super::*;
+
+const NETWORK: &str = "Microsoft.Network/virtualNetworks/n";
+
+fn sized(method: &str, url: &str, size: u32) -> Request<Bytes> {
+    request(method, url, json!({"properties": {"size": size}}))
+}
+
+/// Whether `older`, which is throttled for 10 s, is sent again after `newer` has succeeded.
+async fn is_repeated(older: Request<Bytes>, newer: Request<Bytes>) -> bool {
+    let (settle, done) = (Settle::new(), Script::new([ok(json!({}))]));
+    let script = Script::new([reply(429).header("retry-after", "10"), ok(json!({}))]);
+    let (older, newer) = tokio::join!(
+        after(0, &settle, &script, older),
+        after(1, &settle, &done, newer)
+    );
+    newer.unwrap();
+    if let Err(error) = &older {
+        assert_eq!(
+            (error.kind(), error.class()),
+            (ErrorKind::Failed, Some(Class::Stale))
+        );
+        assert!(error.to_string().contains("overtaken") && script.seen().len() == 1);
+    }
+    older.is_ok()
+}
+
+#[tokio::test(start_paused = true)]
+#[rustfmt::skip]
+async fn an_older_write_is_not_repeated_over_a_newer_one() {
+    let (url, policy) = (&arm(VM), "https://cloudresourcemanager.googleapis.com/v3/projects/p:setIamPolicy");
+    for (older, newer) in [
+        (sized("PUT", url, 1), sized("PUT", url, 2)),
+        (sized("PUT", url, 1), sized("PUT", &url.replace("/vm?api-version=2024", "/VM?api-version=2025"), 2)),
+        (sized("PUT", url, 1), vm("DELETE")),
+        (vm("DELETE"), sized("PUT", url, 2)),
+        (sized("PATCH", url, 1), sized("PUT", url, 2)),
+        (sized("PUT", url, 1), sized("PATCH", url, 2)),
+        (sized("PATCH", url, 1), sized("PATCH", url, 2)),
+        (new_instance(), request("DELETE", &format!("{INSTANCES}/a"), Value::Null)),
+        (sized("POST", policy, 1), sized("POST", policy, 2)),
+        (sized("PUT", "https://example.test/a", 1), sized("PUT", "https://example.test/a", 2)),
+    ] {
+        let pair = format!("{older:?} {newer:?}");
+        assert!(!is_repeated(older, newer).await, "{pair}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+#[rustfmt::skip]
+async fn writes_that_do_not_conflict_are_all_repeated() {
+    let (url, blob) = (&arm(VM), |rest: &str| format!("https://a.blob.core.windows.net/c/{rest}"));
+    let add = &arm("Microsoft.KeyVault/vaults/v/accessPolicies/add");
+    for (older, newer) in [
+        (sized("PUT", url, 1), sized("PUT", url, 1)),
+        (vm("DELETE"), vm("DELETE")),
+        (sized("PATCH", url, 1), vm("PATCH")),
+        (sized("PUT", add, 1), sized("PUT", add, 2)),
+        (sized("PUT", &blob("b?comp=block&blockid=1"), 1), sized("PUT", &blob("b?comp=block&blockid=2"), 2)),
+        (sized("PUT", &blob("b?comp=appendblock"), 1), sized("PUT", &blob("b?comp=appendblock"), 2)),
+        (sized("PUT", &blob("b"), 1), sized("PUT", &blob("B"), 2)),
+        (sized("PUT", &blob("b"), 1), sized("PUT", &blob("b").replace("//a.", "//z."), 2)),
+    ] {
+        let pair = format!("{older:?} {newer:?}");
+        assert!(is_repeated(older, newer).await, "{pair}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_call_is_as_old_as_its_first_attempt() {
+    let (settle, script) = (Settle::new(), Script::new([reply(429), ok(json!({}))]));
+    let older = || sized("PUT", &arm(VM), 1);
+    let pending = after(0, &Settle::new(), &script, older().no_wait()).await;
+    after(5, &settle, &script, vm("DELETE")).await.unwrap();
+
+    let token = pending.unwrap_err().resume_token().cloned();
+    let error = after(5, &settle, &script, older().resume(token))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.class(), &*script.methods()),
+        (Some(Class::Stale), "PUT DELETE")
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_token_from_a_refusal_is_not_sent_under_never_resend() {
+    let pending = play(vm("POST").no_wait(), [busy()]).await;
+    let resumed = vm("POST")
+        .resume(pending.error().resume_token().cloned())
+        .never_resend();
+    play(resumed, [reply(200)])
+        .await
+        .assert(Err(ErrorKind::Failed), "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_put_that_waits_out_a_delete_does_not_make_the_resource_again() {
+    for (reads, methods) in [
+        (vec![state("Deleting")], "PUT GET"),
+        (vec![state("Succeeded"), reply(404)], "PUT GET GET"),
+    ] {
+        let played = play(vm("PUT"), [vec![busy()], reads].concat()).await;
+        let error = played.assert(Err(ErrorKind::Failed), methods).error();
+        assert_eq!(error.class(), Some(Class::Deleting));
+    }
+    let create = play(vm("PUT"), [busy(), reply(404), state("Succeeded")]).await;
+    create.assert(SUCCEEDED, "PUT GET PUT");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_put_that_follows_our_own_delete_makes_the_resource_again() {
+    let cloud = FakeCloud::new();
+    cloud.arm().has(&arm(VM), json!({"location": "westeurope"}));
+    let client = client(Settle::new(), cloud.in_memory());
+    let put = client
+        .put(arm(VM))
+        .json(&json!({"location": "westeurope", "tags": {"new": "1"}}));
+
+    tokio::try_join!(biased; client.delete(arm(VM)).settle(), put.settle()).unwrap();
+    assert_eq!(cloud.json(&arm(VM)).unwrap()["tags"]["new"], "1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_put_that_waits_leaves_the_other_operations_child_alone() {
+    let network = |subnets: &[(&str, &str)]| {
+        let subnet = |(name, state): &(_, _)| json!({"name": name, "properties": {"provisioningState": state}});
+        ok(json!({"properties": {"subnets": Vec::from_iter(subnets.iter().map(subnet))}}))
+    };
+    let put = || {
+        request(
+            "PUT",
+            &arm(NETWORK),
+            json!({"properties": {"subnets": [{"name": "a"}]}}),
+        )
+    };
+    let (a, b) = (("a", "Succeeded"), ("b", "Succeeded"));
+    for (reads, child) in [
+        (vec![network(&[a, ("b", "Updating")])], "subnets/b"),
+        (vec![network(&[("a", "Deleting")])], "subnets/a"),
+        (vec![network(&[a]), network(&[a, b])], "subnets/b"),
+        (vec![network(&[a]), network(&[])], "subnets/a"),
+    ] {
+        let played = play(put(), [vec![busy()], reads].concat()).await;
+        assert_eq!(played.error().class(), Some(Class::Stale));
+        assert!(played.error().to_string().contains(child));
+        assert_eq!(played.script.methods().matches("PUT").count(), 1);
+    }
+    // The caller means to drop `b`, which nobody else is changing.
+    play(put(), [busy(), network(&[a, b])])
+        .await
+        .assert(SUCCEEDED, "PUT GET GET PUT");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_target_that_cannot_be_read_is_tried_once_and_the_write_is_repeated() {
+    for status in [403, 405, 501] {
+        let played = play(
+            vm("PUT"),
+            [Reply::Lost, reply(status), Reply::Lost, reply(200)],
+        )
+        .await;
+        let settled = played.assert(SUCCEEDED, "PUT GET PUT PUT").result.as_ref();
+        assert_eq!(
+            settled.unwrap().report().caveats(),
+            [Caveat::AnswerLost, Caveat::Unguarded]
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_put_spares_what_someone_has_written_since() {
+    let put = || sized("PUT", &arm(VM), 1);
+    let changed = |size: u32, age| {
+        dated(
+            json!({"properties": {"size": size}}),
+            "systemData.lastModifiedAt",
+            age,
+        )
+    };
+    let unknown = Err(ErrorKind::Unknown);
+    play(put(), [Reply::Hang, changed(2, 70)])
+        .await
+        .assert(unknown, "PUT GET");
+    play(put(), [Reply::Hang, changed(2, 500)])
+        .await
+        .assert(SUCCEEDED, "PUT GET PUT");
+    play(put(), [Reply::Hang, changed(1, 70)])
+        .await
+        .assert(SUCCEEDED, "PUT GET PUT");
+
+    let from_a_read = request("PUT", &arm(VM), json!({"etag": "1"}));
+    play(from_a_read, [Reply::Hang, reply(404)])
+        .await
+        .assert(unknown, "PUT GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_delete_spares_a_newer_resource() {
+    let object = || {
+        request(
+            "DELETE",
+            "https://storage.googleapis.com/storage/v1/b/b/o/o",
+            Value::Null,
+        )
+    };
+    let made = |age| dated(json!({}), "timeCreated", age);
+    play(object(), [Reply::Hang, made(70)])
+        .await
+        .assert(SUCCEEDED, "DELETE GET");
+    play(object(), [Reply::Hang, made(500)])
+        .await
+        .assert(SUCCEEDED, "DELETE GET DELETE");
+}
