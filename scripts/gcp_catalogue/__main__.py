@@ -73,8 +73,7 @@ def table(documents_folder: Path, protos_folder: Path) -> str:
     apis = list(documents.load(documents_folder))
     roots: dict[str, Node] = defaultdict(Node)
     versions: dict[str, set[str]] = defaultdict(set)
-    # Compute's preview has the URLs of its v1, which is what they serve by default.
-    for method in (it for api in apis if api.raw["version"] != "preview" for it in api.methods):
+    for method in documents.served(apis):
         facts = [fact for rule in RULES for fact in rule(method)]
         versions[method.api.service].add(method.version)
         # A write is listed even without facts, since it then surely has no key.

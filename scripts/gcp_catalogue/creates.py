@@ -51,7 +51,7 @@ def create(method: Method) -> Iterator[str]:
     if method.verb == "PUT":
         yield "create"
     path = method.path.partition(":")[0]
-    getter = method.getter(f"{path}/*") or method.getter(f"{path}/**")
+    getter = method.getter(f"{path}/*")
     if method.verb != "POST" or REPLACES.fullmatch(f"{method.api.service} {path}"):
         return
     yield "create"

@@ -57,7 +57,7 @@ class Method:
         self.path = whole[found.end() :].rstrip("/") if found else ""
 
     def pattern(self) -> str:
-        flat = re.sub(r"\{[^}]*\}", "*", self.raw.get("flatPath", self.raw["path"])).split("/")
+        flat = re.sub(r"\{[^}]*\}", "*", self.raw.get("flatPath") or self.raw["path"]).split("/")
         for name, parameter in self.raw.get("parameters", {}).items():
             before, variable, _ = self.raw["path"].partition(f"{{+{name}}}")
             pattern = parameter.get("pattern", "").replace("[^/]", "")
@@ -77,8 +77,10 @@ class Method:
         """The path without its action."""
         return self.path[: -len(self.action) - 1]
 
-    def getter(self, path: str) -> "Method | None":
-        return self.api.by_path.get(("GET", path))
+    def getter(self, path: str, verb: str = "GET") -> "Method | None":
+        # Two methods of one resource may disagree on whether its id can have slashes.
+        paths = (path, path.replace("**", "*"), re.sub(r"/\*$", "/**", path))
+        return next(filter(None, (self.api.by_path.get((verb, it)) for it in paths)), None)
 
     def wrapper(self, getter: "Method") -> str | None:
         """The body's field with the resource: "" if the body is it, and None if it has none."""
@@ -102,3 +104,13 @@ def load(folder: Path) -> Iterator[Api]:
         if SCOPE in scopes and raw["id"] not in seen:
             seen.add(raw["id"])
             yield Api(raw)
+
+
+def served(apis: list[Api]) -> Iterator[Method]:
+    """Compute's preview shares the URLs of its v1, so only its new methods count."""
+    stable = next(it for it in apis if it.raw["id"] == "compute:v1")
+    for api in apis:
+        is_preview = api.raw["id"] == "compute:preview"
+        yield from (
+            it for it in api.methods if not (is_preview and (it.verb, it.path) in stable.by_path)
+        )

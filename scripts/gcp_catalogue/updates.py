@@ -98,7 +98,7 @@ def read_parameters(method: Method, getter: Method) -> Iterator[str]:
 
 def policy(method: Method) -> Iterator[str]:
     path = method.path.replace("setIamPolicy", "getIamPolicy")
-    getter = method.getter(path) or method.api.by_path.get(("POST", path))
+    getter = method.getter(path) or method.getter(path, "POST")
     if not getter:
         yield "opaque"
         return

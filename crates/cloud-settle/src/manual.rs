@@ -19,6 +19,7 @@ pages! {
     errors: "errors.md",
     fleets: "fleets.md",
     from_reqwest_retry: "from-reqwest-retry.md",
+    google_methods: "google-methods.md",
     limits: "limits.md",
     listing: "listing.md",
     operations: "operations.md",

@@ -58,6 +58,13 @@ async fn the_mask_and_the_resource_go_where_the_method_takes_them() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_callers_mask_stays_on_a_put_that_is_not_known() {
+    let url = google("new", "v1/things/t?updateMask=labels");
+    let (_, write, _) = exchange("PUT", &url, json!({}), label).await;
+    assert_eq!(write.0, format!("PUT {url}"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_mask_is_as_deep_as_its_document_lists() {
     let cluster = google("dataproc", "v1/projects/p/regions/r/clusters/c");
     let read = json!({"config": {"workerConfig": {"numInstances": 2, "imageUri": "i"}}});

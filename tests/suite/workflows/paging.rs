@@ -112,3 +112,14 @@ async fn what_only_looks_like_items_or_like_a_next_page_is_neither() {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_ignores_the_token_gives_no_item_twice() {
+    for stack in scripts([ok(json!({"things": [1, 2], "nextPageToken": "t"}))]) {
+        let (items, error) = stack.list(bare("GET", THINGS)).await;
+        assert_eq!(
+            (items.len(), error.unwrap().kind()),
+            (2, ErrorKind::Protocol)
+        );
+    }
+}

@@ -152,6 +152,15 @@ impl Read {
 }
 
 impl Mask {
+    pub(crate) fn new(place: &'static str, kind: MaskKind) -> Self {
+        Self {
+            place: Place::parse(place),
+            kind,
+            prefix: "",
+            nested: Vec::new(),
+        }
+    }
+
     /// The paths in the call's own mask, as paths in the resource's JSON. A mask that belongs in
     /// the body may also be given as `?updateMask`.
     pub(crate) fn own_paths(&self, call: &Call<'_>) -> Option<Vec<String>> {

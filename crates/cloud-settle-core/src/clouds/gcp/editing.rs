@@ -10,6 +10,7 @@ use crate::clouds::editing::{
 use crate::clouds::writes::Guard;
 use crate::http::{Call, Place, text};
 use crate::protocols::Context;
+use crate::protocols::gcp::url::{CREDENTIALS, name_of};
 
 const fn setter(
     action: &'static str,
@@ -35,16 +36,6 @@ static SETTERS: [Setter; 7] = [
     setter("setNamedPorts", "namedPorts", "fingerprint", true),
     setter("setTargetPools", "targetPools", "fingerprint", true),
     setter("setResourceLabels", "resourceLabels", "labelFingerprint", false),
-];
-
-/// The parameters that every method takes, and that a read needs as much as a write.
-const CREDENTIALS: [&str; 6] = [
-    "$key",
-    "%24key",
-    "access_token",
-    "key",
-    "quotaUser",
-    "userProject",
 ];
 
 /// For a method that is not known, the parameters that choose what a read shows, besides views.
@@ -116,10 +107,9 @@ pub(super) fn mask(method: &Method, facts: &Facts) -> Option<Mask> {
         None => (facts.get("clears")?, MaskKind::Removed),
     };
     Some(Mask {
-        place: Place::parse(place),
-        kind,
         prefix: facts.get("maskPrefix").unwrap_or_default(),
         nested: facts.all("path").collect(),
+        ..Mask::new(place, kind)
     })
 }
 
@@ -134,8 +124,4 @@ pub(super) fn read(call: &Call<'_>, facts: &Facts, path: &str) -> Read {
         is_chooser || CREDENTIALS.contains(&name_of(pair))
     };
     Read::get(path, call.pairs().filter(is_kept))
-}
-
-fn name_of(pair: &str) -> &str {
-    pair.split('=').next().unwrap_or(pair)
 }

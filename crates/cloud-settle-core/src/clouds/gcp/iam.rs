@@ -9,7 +9,7 @@ use super::editing::{mask, read};
 use crate::catalogue::{Facts, Route};
 use crate::clouds::editing::{Body, Editing, Mask, MaskKind, Read};
 use crate::clouds::writes::Guard;
-use crate::http::{Call, Place};
+use crate::http::Call;
 
 const VERSION: &str = "?options.requestedPolicyVersion";
 /// As the APIs without a colon before the method spell it.
@@ -32,12 +32,7 @@ pub(super) fn editing(call: &Call<'_>, route: &Route<'_>, facts: &Facts) -> Edit
     let first = if facts.has("byPost") { post() } else { get() };
     // A method that is not known may be read either way, and most of those take a mask.
     let is_guess = has_verb && !facts.is_known();
-    let usual_mask = is_guess.then(|| Mask {
-        place: Place::parse("updateMask"),
-        kind: MaskKind::Changed,
-        prefix: "",
-        nested: Vec::new(),
-    });
+    let usual_mask = is_guess.then(|| Mask::new("updateMask", MaskKind::Changed));
     Editing {
         other_read: is_guess.then(post),
         wrapper: Some("policy"),

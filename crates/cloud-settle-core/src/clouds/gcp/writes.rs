@@ -205,3 +205,70 @@ pub(super) fn guards(facts: &Facts) -> Vec<Guard> {
         None => guards,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::clouds::context;
+    use crate::clouds::writes::time_in;
+    use crate::http::{Call, Payload};
+    use crate::model::{Options, Settings};
+
+    /// Whether a POST surely names its resource, and what it adds to its own path to do so.
+    fn made_by(url: &str, body: &Value) -> Option<(bool, String)> {
+        let (url, body) = (format!("https://{url}").parse().unwrap(), body.to_string());
+        let call = Call {
+            method: &Method::POST,
+            url: &url,
+            headers: &Default::default(),
+            body: Payload::Bytes(body.as_bytes()),
+        };
+        let (settings, options) = (Settings::new(|| SystemTime::UNIX_EPOCH), Options::default());
+        let id = |link: Link| link.as_str().replacen(url.path(), "", 1);
+        Some(match new_resource(&context(call, &settings, &options))? {
+            NewResource::Named(link) => (true, id(link)),
+            NewResource::Guessed(link) => (false, id(link)),
+            NewResource::Unnamed => (false, String::new()),
+        })
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn a_create_names_its_resource_surely_or_perhaps_or_not() {
+        let place = "v1/projects/p/locations/l";
+        for (url, body, expected) in [
+            (format!("redis.googleapis.com/{place}/instances?instance_id=a"), json!({}), Some((true, "/a"))),
+            (format!("redis.googleapis.com/{place}/instances?instanceId=a%2Fb%3F"), json!({}), Some((true, "/a%2Fb%3F"))),
+            (format!("redis.googleapis.com/{place}/instances?instanceId=.."), json!({}), Some((false, ""))),
+            (format!("redis.googleapis.com/{place}/instances/a:export"), json!({"name": "a"}), None),
+            (format!("container.googleapis.com/{place}/clusters"), json!({"cluster": {"name": "a"}}), Some((true, "/a"))),
+            (format!("cloudfunctions.googleapis.com/{place}/functions"), json!({"name": "projects/1/locations/l/functions/a"}), Some((true, "/a"))),
+            ("dns.googleapis.com/dns/v1/projects/p/managedZones/z/rrsets".into(), json!({"name": "a.", "type": "A"}), Some((true, "/a./A"))),
+            ("iam.googleapis.com/v1/projects/p/serviceAccounts".into(), json!({"accountId": "a"}), Some((false, "/a@p.iam.gserviceaccount.com"))),
+            ("monitoring.googleapis.com/v3/projects/p/alertPolicies".into(), json!({}), Some((false, ""))),
+            ("storage.googleapis.com/upload/storage/v1/b/b/o?name=a".into(), json!({}), None),
+            ("new.googleapis.com/v1/things?thingId=a".into(), json!({}), Some((false, "/a"))),
+        ] {
+            assert_eq!(made_by(&url, &body), expected.map(|it| (it.0, it.1.to_owned())), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_creation_time_may_be_a_date_or_a_count_of_milliseconds() {
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000);
+        for (resource, expected) in [
+            (
+                json!({"creationTimestamp": "2023-11-14T14:13:20-08:00"}),
+                Some(time),
+            ),
+            (json!({"creationTime": "1700000000000"}), Some(time)),
+            (json!({"createTime": "1970-01-01T00:00:00Z"}), None),
+        ] {
+            assert_eq!(time_in(&resource, &CREATION_TIMES), expected);
+        }
+    }
+}

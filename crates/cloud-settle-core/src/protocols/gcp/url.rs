@@ -100,18 +100,30 @@ pub(crate) fn is_download(call: &Call<'_>) -> bool {
     formats.any(|name| call.parameter(name) == Some("media")) || (is_storage && !is_json_api)
 }
 
-/// A link to `path` on the call's origin. It keeps only the credentials and the billing project
-/// from the call's query, because `fields` or `$alt` would change the response.
+/// The parameters that every method takes, and that a read needs as much as a write.
+pub(crate) const CREDENTIALS: [&str; 5] = ["$key", "%24key", "access_token", "key", "userProject"];
+
+/// The name in a query's `name=value`.
+pub(crate) fn name_of(pair: &str) -> &str {
+    pair.split('=').next().unwrap_or(pair)
+}
+
+/// A link to `path` on the call's origin. Of the call's query it keeps only the credentials and what
+/// chooses the resource, because `fields` or `$alt` would change the response.
 pub(crate) fn link(cx: &Context<'_>, path: &str, query: Option<&str>) -> Link {
-    let is_credential = |pair: &&str| {
-        let (name, _) = pair.split_once('=').unwrap_or_default();
-        matches!(
-            name,
-            "key" | "$key" | "%24key" | "access_token" | "userProject"
-        )
+    let is_own = cx.call.is_upsert() && path == cx.call.url.path();
+    let is_kept = |pair: &&str| {
+        let name = name_of(pair);
+        let is_new = || !(query.unwrap_or_default().split('&')).any(|it| name_of(it) == name);
+        // Cloud SQL finds an instance and its operations in the region that `location` names.
+        let is_chooser = (name == "location" && cx.route().service == "sqladmin")
+            || (is_own && cx.route().facts().all("both").any(|it| it == name));
+        CREDENTIALS.contains(&name) || (is_chooser && is_new())
     };
-    let credentials = cx.call.pairs().filter(is_credential);
-    let query: Vec<_> = query.into_iter().chain(credentials).collect();
+    let query: Vec<_> = query
+        .into_iter()
+        .chain(cx.call.pairs().filter(is_kept))
+        .collect();
     let mut url = cx.call.url.clone();
     url.set_path(path);
     url.set_query(Some(&*query.join("&")).filter(|it| !it.is_empty()));

@@ -69,11 +69,11 @@ impl Pages {
     /// The caller's POST, aimed at a link that has refused a GET.
     pub fn as_post(&self, target: &WorkflowTarget<'_>, failure: &Failure) -> Option<Request> {
         let link = self.next.as_ref().ok()?;
-        let is_refused = link.method == Method::GET
-            && failure.error.as_ref()?.status()? == http::StatusCode::METHOD_NOT_ALLOWED;
+        let status = failure.error.as_ref()?.status()?;
+        let is_refused = link.method == Method::GET && matches!(status.as_u16(), 404 | 405);
         // A server must not be able to aim the POST at another action.
-        let is_same =
-            target.request.method == Method::POST && next::is_same_action(link, target.request);
+        let own = target.request;
+        let is_same = own.method == Method::POST && next::is_same_action(link, own);
         (is_refused && is_same).then(|| Request {
             url: link.url.clone(),
             ..target.request.clone()
@@ -108,8 +108,11 @@ impl Pages {
         let items = items::take(&mut page.json, field, &self.paging, last.url.path())?;
         let next = next::request(target, &self.paging, last, response, &page.json);
         let is_full = self.paging.limit.is_some_and(|it| items.len() >= it);
+        let is_repeat = self.seen.has_just_given(&items);
         self.next = match next {
             Ok(Some(next)) if self.seen.insert(&next) => Ok(next),
+            // The server has ignored the token, and the caller has these items already.
+            Ok(Some(_)) if is_repeat => return Err(protocol(next::UNKNOWN_FORM)),
             Ok(Some(_)) => Err(Some(protocol(
                 "the list's next page is one that it has given already",
             ))),
@@ -145,9 +148,16 @@ struct SeenPages {
     latest: VecDeque<u64>,
     anchor: Option<u64>,
     count: u64,
+    last_items: Option<u64>,
 }
 
 impl SeenPages {
+    /// Says whether these are the items of the page before.
+    fn has_just_given(&mut self, items: &[Value]) -> bool {
+        let hash = self.hasher.hash_one(items);
+        self.last_items.replace(hash) == Some(hash)
+    }
+
     /// Says whether the request is new.
     fn insert(&mut self, request: &Request) -> bool {
         let hash = self.hasher.hash_one((&request.url, &request.body));

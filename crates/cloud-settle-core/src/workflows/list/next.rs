@@ -131,16 +131,18 @@ fn follow(
     Ok(next)
 }
 
-/// AI Search spells one action as `search` and as `search.post.search`.
-pub(super) fn is_same_action(a: &Request, b: &Request) -> bool {
-    let action = |it: &Request| {
-        it.url
-            .path()
-            .rsplit(['/', '.'])
-            .next()
-            .map(str::to_lowercase)
-    };
-    action(a) == action(b)
+/// Whether a link leads to the action of `own`, or to a numbered page under it. AI Search spells one
+/// action as `search` and as `search.post.search`.
+pub(super) fn is_same_action(link: &Request, own: &Request) -> bool {
+    let (link, own) = (
+        link.url.path().to_lowercase(),
+        own.url.path().to_lowercase(),
+    );
+    let page = link
+        .strip_prefix(&own)
+        .and_then(|it| it.strip_prefix("/page/"));
+    page.is_some_and(|it| it.parse::<u64>().is_ok())
+        || link.rsplit(['/', '.']).next() == own.rsplit(['/', '.']).next()
 }
 
 fn with_token(mut next: Request, place: &Place, token: &str) -> Result<Request, Box<Failure>> {

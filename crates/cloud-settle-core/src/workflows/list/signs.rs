@@ -13,7 +13,7 @@ const SIGNS: [&str; 6] = [
     "truncated",
 ];
 /// With these a name is about something else. A sync token is for the next list.
-const OTHER_SUBJECTS: [&str; 4] = ["sync", "time", "date", "at"];
+const OTHER_SUBJECTS: [&str; 7] = ["at", "date", "error", "hop", "sync", "time", "version"];
 
 /// Whether a header, or a field at any depth of a page without its items, tells of more.
 pub(super) fn tells_of_more(response: &Response, rest: &Value) -> bool {

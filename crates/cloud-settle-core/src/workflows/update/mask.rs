@@ -17,14 +17,9 @@ pub(super) fn add(
     after: &Value,
     request: &mut Request,
 ) -> Result<Option<Vec<String>>, Box<Failure>> {
-    // The method would refuse a mask, but the edit is still held to one that the caller gave.
-    let lacking = Mask {
-        place: Place::Query("updateMask"),
-        kind: MaskKind::Changed,
-        prefix: "",
-        nested: Vec::new(),
-    };
-    let own = mask.unwrap_or(&lacking).own_paths(&request.call());
+    // The caller may know of a mask that the catalogue does not.
+    let usual = Mask::new("?updateMask", MaskKind::Changed);
+    let own = mask.unwrap_or(&usual).own_paths(&request.call());
     if let Some(own) = own.as_ref().filter(|it| !it.is_empty())
         && !is_within(own, "", before, after)
     {
@@ -36,6 +31,7 @@ pub(super) fn add(
     let paths = match (mask, own) {
         (Some(_), Some(own)) if is_in_query && !own.is_empty() => return Ok(Some(own)),
         (Some(_), Some(own)) if !own.is_empty() => own,
+        (None, Some(own)) if !own.is_empty() => return Ok(None),
         // An empty mask says that the API takes none.
         (Some(mask), own) if own.is_none() || !is_in_query => paths(mask, before, after)?,
         _ => Vec::new(),
