@@ -197,7 +197,9 @@ async fn an_edit_that_the_cloud_ignores_is_no_success() {
     for (change, expected) in cases {
         for stack in scripts([ok(old.clone())]) {
             let result = stack.update(bare("PATCH", &arm("A.B/c/d")), change).await;
+            let is_in_doubt = result.as_ref().is_err_and(Error::may_have_taken_effect);
             assert_eq!(result.map(drop).map_err(|it| it.kind()), expected);
+            assert_eq!(is_in_doubt, expected == Err(ErrorKind::Unknown));
             assert_eq!(stack.network.methods().matches("PATCH").count(), 1);
         }
     }

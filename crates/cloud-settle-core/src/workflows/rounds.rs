@@ -84,6 +84,11 @@ impl<'a> Rounds<'a> {
         self.may_have_written = true;
     }
 
+    /// Notes that reads have shown the writes so far to have changed nothing.
+    pub fn record_no_effect(&mut self) {
+        self.may_have_written = false;
+    }
+
     /// Keeps to the wait that a refusal asks for.
     pub fn record_refusal(&mut self, response: &Response) {
         self.timer.record_retry_after(response);

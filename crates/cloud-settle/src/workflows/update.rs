@@ -242,6 +242,9 @@ async fn confirm_edit(
     while let Some(failure) = update.ignored_edit(resource) {
         let is_busy = sequence.target().state(resource) == WorkState::Busy;
         if !is_busy && sequence.rounds().has_polled_for(times::EDIT_LAG) {
+            if !failure.may_have_taken_effect {
+                sequence.rounds().record_no_effect();
+            }
             return Err(failure.into());
         }
         if !std::mem::take(&mut is_first) {
