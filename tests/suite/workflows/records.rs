@@ -291,6 +291,7 @@ async fn a_bucket_is_found_and_restored_by_its_generation() {
         let requests = [2, 3, 4].map(|it| sent(&stack.network, it).0.replace(bucket, "b"));
         let search = "GET b?generation=7&softDeleted=true";
         assert_eq!(requests, [search, "POST b/restore?generation=7", "GET b"]);
+        assert_eq!(sent(&stack.network, 3).1, Value::Null);
     }
 }
 

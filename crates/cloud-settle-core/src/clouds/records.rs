@@ -19,8 +19,9 @@ const PURGE_DATES: [&str; 7] = [
     "properties.resourceDeletionInfo.scheduledPurgeTime",
 ];
 #[rustfmt::skip]
-const DELETION_DATES: [&str; 4] = [
-    "deletedDate", "deletedDateTime", "properties.deletionDate", "properties.softDeletionDate",
+const DELETION_DATES: [&str; 5] = [
+    "deleteTime", "deletedDate", "deletedDateTime", "properties.deletionDate",
+    "properties.softDeletionDate",
 ];
 
 /// What one response of a search shows.

@@ -15,7 +15,7 @@ pub use self::{
     remedies::Remedies,
     retention::{Deleted, Recovery, Search},
     rounds::Rounds,
-    target::{JsonResponse, WorkState, WorkflowTarget},
+    target::{JsonResponse, WorkState, WorkflowTarget, refused},
     update::{Update, UpdatePlan, keep_unknown},
 };
 pub use crate::http::OwnedRequest as Request;

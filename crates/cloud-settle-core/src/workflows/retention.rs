@@ -11,7 +11,7 @@ use super::{Request, WorkflowTarget};
 use crate::call::Failure;
 use crate::clouds::records::{self, MAX_PAGES};
 use crate::http::json;
-use crate::model::{Class, Cloud, Retained};
+use crate::model::{Class, Retained};
 use crate::readiness::retention::{Put, RecordPlace, RecordRequest, Restore, Retention};
 
 /// The version of Resource Manager's own API in which a subscription is read.
@@ -276,7 +276,8 @@ impl<'a> Recovery<'a> {
         if let Some((name, value)) = query.split_once('=') {
             request.set_parameter(name, value);
         }
-        if self.target.cloud() == Cloud::Gcp && method == Method::POST {
+        // Google's custom methods take an object. Storage's `/restore` takes no body.
+        if suffix.starts_with(':') {
             request.set_json(&json!({}));
         }
         Ok(request)

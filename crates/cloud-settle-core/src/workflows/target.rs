@@ -175,7 +175,7 @@ pub(super) fn protocol(why: &'static str) -> Box<Failure> {
 }
 
 /// A failure that follows from what a read showed.
-pub(super) fn refused(class: Class, why: &'static str) -> Box<Failure> {
+pub fn refused(class: Class, why: &'static str) -> Box<Failure> {
     Box::new(Failure {
         error: Some(ErrorSummary::of_class(class)),
         ..Failure::new(ErrorKind::Failed, why)

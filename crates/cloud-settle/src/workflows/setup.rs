@@ -28,9 +28,8 @@ impl<'a> Setup<'a> {
         let per_call = PerCall::or_default(&PerCall::of(&start.extensions)).clone();
         let is_stepped =
             per_call.options.no_wait || per_call.resume.is_some() || per_call.slot.is_some();
-        if is_stepped || per_call.options.bypass {
-            let why =
-                "update, list, retained, restore and purge cannot be stepped, resumed or bypassed";
+        if is_stepped || per_call.options.bypass || per_call.options.creates {
+            let why = "update, list, retained, restore and purge cannot be stepped, resumed, bypassed or sent as a create";
             return Err(Error::usage(why, None));
         }
         let mut extensions = start.extensions.clone();

@@ -6,10 +6,8 @@
 mod look;
 mod write;
 
-use cloud_settle_core::workflows::{Deleted, Recovery, WorkState};
-use cloud_settle_core::{
-    Caveat, Class, ErrorKind, ErrorSummary, Failure, Outcome, Reason, Report, Retained,
-};
+use cloud_settle_core::workflows::{Deleted, Recovery, WorkState, refused};
+use cloud_settle_core::{Caveat, Class, Outcome, Reason, Report, Retained};
 use serde_json::Value;
 
 use self::look::{Found, look};
@@ -68,10 +66,8 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
             Found::Live(resource) => match sequence.target().state(&resource) {
                 WorkState::Busy | WorkState::Deleting => None,
                 WorkState::Failed if sequence.rounds().may_have_written() => {
-                    return Err(refused(
-                        Class::WrongState,
-                        "the restored resource is in a failed state",
-                    ));
+                    let why = "the restored resource is in a failed state";
+                    return Err(refused(Class::WrongState, why).into());
                 }
                 _ => return Ok(Some(resource)),
             },
@@ -85,10 +81,8 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
             Found::Nothing { .. } if may_lag(sequence) => None,
             Found::Nothing { has_namesake: true } => return Err(namesake()),
             Found::Nothing { .. } => {
-                return Err(refused(
-                    Class::NotFound,
-                    "the resource is not retained, so it cannot be restored",
-                ));
+                let why = "the resource is not retained, so it cannot be restored";
+                return Err(refused(Class::NotFound, why).into());
             }
         };
         let Some(record) = record else {
@@ -100,13 +94,8 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
             && let Some(read) = recovery.tenant_read()
             && write.forget_bad_request()
         {
-            subscription = Some(
-                sequence
-                    .read(read)
-                    .await
-                    .map(|it| it.document.json)
-                    .unwrap_or_default(),
-            );
+            let answer = sequence.read(read).await;
+            subscription = Some(answer.map(|it| it.document.json).unwrap_or_default());
         }
         let subscription = subscription.as_ref().unwrap_or(&Value::Null);
         let request = recovery.restore(&record, subscription)?;
@@ -136,10 +125,8 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
                 None
             }
             Found::Live(_) => {
-                return Err(refused(
-                    Class::WrongState,
-                    "the resource is not deleted, so it is not purged",
-                ));
+                let why = "the resource is not deleted, so it is not purged";
+                return Err(refused(Class::WrongState, why).into());
             }
             Found::Nothing { .. } if first.is_some() && sequence.rounds().may_have_written() => {
                 return Ok(());
@@ -158,13 +145,7 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
     }
 }
 
-fn refused(class: Class, why: &'static str) -> Error {
-    let mut failure = Failure::new(ErrorKind::Failed, why);
-    failure.error = Some(ErrorSummary::of_class(class));
-    Error::new(failure, None)
-}
-
 fn namesake() -> Error {
     let why = "the deleted resource of this name is in another resource group, so it is left alone";
-    refused(Class::NotFound, why)
+    refused(Class::NotFound, why).into()
 }
