@@ -346,3 +346,17 @@ async fn only_a_put_or_a_post_can_be_a_create() {
             .assert(Err(ErrorKind::Usage), "");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_create_that_was_cut_short_in_flight_is_not_said_to_have_left_nothing() {
+    let no_group = refusal(404, "ResourceGroupNotFound", "");
+    let create = vm("PUT").as_create().cancel_on(sleep(secs(30)));
+    let script = Script::new([reply(404), no_group, reply(404), Reply::Hang]);
+    let cancelled = after(0, &Settle::new(), &script, create).await.unwrap_err();
+
+    let follow = vm("PUT").follow(cancelled.resume_token().unwrap().clone());
+    assert_eq!(
+        play(follow, [reply(404)]).await.error().create_ending(),
+        Unknown
+    );
+}

@@ -100,6 +100,16 @@ async fn a_lost_patch_is_done_if_a_read_shows_it_and_is_otherwise_repeated_under
         .await
         .assert(SUCCEEDED, "PATCH GET GET");
 
+    let clear = request(
+        "PATCH",
+        &format!("{INSTANCES}/a?updateMask=redisConfigs.a,redisConfigs.b"),
+        json!({"redisConfigs": {"a": "1"}}),
+    );
+    let uncleared = ok(json!({"redisConfigs": {"a": "1", "b": "1"}}));
+    play(clear, [Reply::Lost, uncleared])
+        .await
+        .assert(SUCCEEDED, "PATCH GET PATCH");
+
     let repeated = play(patch(), [Reply::Lost, read("0", "Succeeded"), reply(200)]).await;
     let seen = repeated.assert(SUCCEEDED, "PATCH GET PATCH").script.seen();
     assert!(seen[2].headers["if-match"].to_str().unwrap().contains('e'));

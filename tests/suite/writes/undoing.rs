@@ -31,6 +31,8 @@ async fn is_repeated(older: Request<Bytes>, newer: Request<Bytes>) -> bool {
 #[rustfmt::skip]
 async fn an_older_write_is_not_repeated_over_a_newer_one() {
     let (url, policy) = (&arm(VM), "https://cloudresourcemanager.googleapis.com/v3/projects/p:setIamPolicy");
+    let protect = |on| format!("https://compute.googleapis.com/compute/v1/projects/p/zones/z/instances/i/setDeletionProtection?deletionProtection={on}");
+    let storage = "https://storage.googleapis.com";
     for (older, newer) in [
         (sized("PUT", url, 1), sized("PUT", url, 2)),
         (sized("PUT", url, 1), sized("PUT", &url.replace("/vm?api-version=2024", "/VM?api-version=2025"), 2)),
@@ -40,6 +42,8 @@ async fn an_older_write_is_not_repeated_over_a_newer_one() {
         (sized("PUT", url, 1), sized("PATCH", url, 2)),
         (sized("PATCH", url, 1), sized("PATCH", url, 2)),
         (new_instance(), request("DELETE", &format!("{INSTANCES}/a"), Value::Null)),
+        (request("POST", &protect(false), Value::Null), request("POST", &protect(true), Value::Null)),
+        (request("DELETE", &format!("{storage}/storage/v1/b/b/o/a%2Fb"), Value::Null), sized("POST", &format!("{storage}/upload/storage/v1/b/b/o?name=a/b"), 1)),
         (sized("POST", policy, 1), sized("POST", policy, 2)),
         (sized("PUT", "https://example.test/a", 1), sized("PUT", "https://example.test/a", 2)),
     ] {
@@ -100,6 +104,10 @@ async fn a_token_from_a_refusal_is_not_sent_under_never_resend() {
 async fn a_put_that_waits_out_a_delete_does_not_make_the_resource_again() {
     for (reads, methods) in [
         (vec![state("Deleting")], "PUT GET"),
+        (
+            vec![reply(503), Reply::Lost, state("Deleting")],
+            "PUT GET GET GET",
+        ),
         (vec![state("Succeeded"), reply(404)], "PUT GET GET"),
     ] {
         let played = play(vm("PUT"), [vec![busy()], reads].concat()).await;
@@ -189,6 +197,28 @@ async fn a_lost_put_spares_what_someone_has_written_since() {
         .assert(SUCCEEDED, "PUT GET PUT");
     play(put(), [Reply::Hang, changed(1, 70)])
         .await
+        .assert(SUCCEEDED, "PUT GET");
+    let tagged = dated(
+        json!({"tags": {"a": "1"}, "properties": {"size": 1}}),
+        "systemData.lastModifiedAt",
+        70,
+    );
+    play(put(), [Reply::Hang, tagged])
+        .await
+        .assert(unknown, "PUT GET");
+
+    let old_etag = request(
+        "PUT",
+        &arm(VM),
+        json!({"etag": "1", "properties": {"size": 1}}),
+    );
+    let untouched = dated(
+        json!({"etag": "2", "properties": {"size": 2}}),
+        "systemData.lastModifiedAt",
+        500,
+    );
+    play(old_etag, [Reply::Hang, untouched])
+        .await
         .assert(SUCCEEDED, "PUT GET PUT");
 
     let from_a_read = request("PUT", &arm(VM), json!({"etag": "1"}));
@@ -213,4 +243,44 @@ async fn a_lost_delete_spares_a_newer_resource() {
     play(object(), [Reply::Hang, made(500)])
         .await
         .assert(SUCCEEDED, "DELETE GET DELETE");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slot_does_not_make_afresh_a_write_that_would_undo_another() {
+    let script = Script::new([busy(), state("Deleting"), reply(200)]);
+    let (client, mut slot) = (
+        client(Settle::new(), script.clone()),
+        cloud_settle::Slot::default(),
+    );
+    for _ in 0..2 {
+        let error = client
+            .put(arm(VM))
+            .json(&json!({}))
+            .reconcile(&mut slot)
+            .await
+            .unwrap_err();
+        assert_eq!(
+            (error.class(), error.come_back_in()),
+            (Some(Class::Deleting), None)
+        );
+        sleep(secs(600)).await;
+    }
+    assert_eq!(script.methods(), "PUT GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_is_overtaken_while_its_token_is_stored_does_not_leave() {
+    let (settle, script) = (Settle::new(), Script::new([ok(json!({}))]));
+    let older = sized("PATCH", &arm(VM), 1).before_write(|_| async {
+        sleep(secs(10)).await;
+        Ok::<_, Error>(())
+    });
+    let (older, _) = tokio::join!(
+        after(0, &settle, &script, older),
+        after(1, &settle, &script, vm("DELETE"))
+    );
+    assert_eq!(
+        (older.unwrap_err().class(), &*script.methods()),
+        (Some(Class::Stale), "DELETE")
+    );
 }

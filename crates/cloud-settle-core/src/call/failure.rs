@@ -37,6 +37,8 @@ pub struct Failure {
     pub pending: Option<(Reason, Duration)>,
     /// When a failed call in a slot is next tried.
     pub retry_in: Option<Duration>,
+    /// The same call, made afresh, would undo another write.
+    pub would_undo: bool,
     /// A write has taken effect, may have, or may yet.
     pub may_have_taken_effect: bool,
 }
@@ -55,6 +57,7 @@ impl Failure {
             checkpoint: None,
             write_response: None,
             resource: None,
+            would_undo: false,
             pending: None,
             retry_in: None,
             may_have_taken_effect: kind == ErrorKind::Unknown,

@@ -21,7 +21,7 @@ mod machine;
 mod tests;
 
 pub(crate) use self::state::{
-    Confirm, Delay, Effect, Fetch, HistoryState, Leftover, Patience, Phase, Poll, Retries,
+    Confirm, Delay, Effect, Fetch, HistoryState, Inspect, Leftover, Patience, Phase, Poll, Retries,
     RetryState, Returns, Seen, TargetCheck, Timer, TimerState, Watch,
 };
 pub use self::{

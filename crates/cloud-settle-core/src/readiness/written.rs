@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::compare::{Found, Shown, compare_fields, fold};
+use super::compare::{Found, Shown, compare_fields, fold, shows_resource};
 use super::words::{Shape, shape};
 use crate::http::{Call, Response, date, json};
 
@@ -112,6 +112,18 @@ pub(crate) fn shows_edit(call: &Call<'_>, read: &Value) -> Shown {
     }
 }
 
+/// Whether `read` has something that a PUT lacks, and that the server did not put there itself: a
+/// tag, or any field if the body was made from a read and so had them all.
+pub(crate) fn has_more(call: &Call<'_>, read: &Value) -> bool {
+    let written: Value = serde_json::from_slice(call.bytes()).unwrap_or_default();
+    let lacks_tag = |map: &&str| {
+        let mut tags = read[map].as_object().into_iter().flatten();
+        tags.any(|(name, _)| written[map].get(name).is_none())
+    };
+    ["tags", "labels"].iter().any(lacks_tag)
+        || (written["etag"].is_string() && shows_resource(read, &written) != Shown::All)
+}
+
 fn compare(call: &Call<'_>, read: &Value, report: &mut dyn FnMut(&str, Found)) {
     compare_body(call, call.json(), read, report);
 }
@@ -144,9 +156,11 @@ fn compare_body(
         }
     });
     let is_cleared = |path: &str| {
-        let mut names = written.as_object().into_iter().flatten();
-        let first = path.split('.').next().unwrap_or_default();
-        !names.any(|(name, value)| fold(name) == first && !value.is_null())
+        let found = path.split('.').try_fold(written, |value, part| {
+            let mut fields = value.as_object()?.iter();
+            Some(fields.find(|(name, _)| fold(name) == part)?.1)
+        });
+        found.is_none_or(Value::is_null)
     };
     for path in mask
         .iter()

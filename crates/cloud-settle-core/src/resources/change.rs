@@ -3,8 +3,9 @@
 use http::Method;
 use serde_json::Value;
 
+use super::target::uploaded_object;
 use crate::clouds;
-use crate::http::{Payload, content_digest, json};
+use crate::http::{Payload, content_digest, json, without_credentials};
 use crate::model::{Cloud, Scope};
 use crate::protocols::Context;
 
@@ -42,7 +43,12 @@ impl Change {
                     .ends_with(&format!("accesspolicies/{it}"))
             });
         let replace = || {
-            let content = (call.bytes(), content_digest(call));
+            // Some actions take their value in the query, as `setDeletionProtection` does.
+            let url = without_credentials(call.url);
+            let query = url
+                .query_pairs()
+                .filter(|it| !matches!(&*it.0, "api-version" | "requestId"));
+            let content = (call.bytes(), content_digest(call), Vec::from_iter(query));
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
         let written = || clouds::conventions(cx.cloud).written_fields(cx);
@@ -58,7 +64,9 @@ impl Change {
                 None => Self::fields(&call.json().unwrap_or_default(), None),
             },
             // Such as `setIamPolicy`. The action is a part of the resource's identity.
-            Method::POST if call.action_verb() == "set" => replace(),
+            Method::POST if call.action_verb() == "set" || uploaded_object(cx).is_some() => {
+                replace()
+            }
             _ if clouds::conventions(cx.cloud).new_resource(cx).is_some() => Self::Create,
             _ => Self::Other,
         }
@@ -98,8 +106,8 @@ impl Change {
 
     /// Whether a repeat of `older`, a write of the same resource, would undo this change.
     ///
-    /// A write of some fields counts only once it `is_accepted`. Until then it may itself be
-    /// waiting for the older write, which makes the resource.
+    /// A write of some fields counts only once it `is_accepted`, and so does a create. Until then
+    /// it may itself be waiting for the older write, which makes the resource or frees its name.
     pub fn overtakes(&self, older: &Self, is_accepted: bool) -> bool {
         use Change::*;
         match (self, older) {
@@ -110,7 +118,7 @@ impl Change {
                 let differs = |a: &(Scope, Scope)| theirs.iter().any(|b| a.0 == b.0 && a.1 != b.1);
                 is_accepted && ours.iter().any(differs)
             }
-            (Fields(_), _) => is_accepted,
+            (Fields(_), _) | (Create, Delete) => is_accepted,
             _ => true,
         }
     }

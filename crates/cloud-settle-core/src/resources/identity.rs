@@ -11,9 +11,9 @@ use crate::protocols::Context;
 /// The parameters with which a Google API picks a resource, or says that nothing is to be written.
 /// Its many others only say how to read or write.
 #[rustfmt::skip]
-const GOOGLE_PICKS: [&str; 11] = [
-    "autoscaler", "dryrun", "generation", "host", "languagecode", "name", "partnumber", "upload_id",
-    "uploadid", "validate_only", "validateonly",
+const GOOGLE_PICKS: [&str; 14] = [
+    "accessconfig", "autoscaler", "devicename", "dryrun", "generation", "host", "languagecode", "name",
+    "networkinterface", "partnumber", "upload_id", "uploadid", "validate_only", "validateonly",
 ];
 /// On any other server, every parameter but these may pick a part, as `comp` does on a blob.
 const PICK_NOTHING: [&str; 5] = ["api-version", "force", "timeout", "$select", "$expand"];

@@ -55,7 +55,10 @@ pub struct Target {
 
 impl Target {
     pub(super) fn of(cx: &Context<'_>) -> Self {
-        let (url, name) = (resource_url(cx), new_name(&cx.call));
+        let (url, name) = (
+            resource_url(cx).or_else(|| uploaded_object(cx)),
+            new_name(&cx.call),
+        );
         let mut target = Self {
             change: Change::of(cx),
             removes: cx.deletes() || cx.call.action() == "purge",
@@ -181,6 +184,20 @@ pub(super) fn resource_url(cx: &Context<'_>) -> Option<Url> {
         NewResource::Named(link) => url_of(cx, Some(link)),
         NewResource::Guessed(_) | NewResource::Unnamed => None,
     }
+}
+
+/// The URL of the object that an upload to Cloud Storage replaces, if its query names one.
+pub(super) fn uploaded_object(cx: &Context<'_>) -> Option<Url> {
+    let objects = cx
+        .call
+        .url
+        .path()
+        .strip_prefix("/upload")
+        .filter(|it| it.ends_with("/o"))?;
+    let (_, name) = cx.call.url.query_pairs().find(|it| it.0 == "name")?;
+    let mut url = cx.call.url.join(objects).ok()?;
+    url.path_segments_mut().ok()?.push(&name);
+    (cx.cloud == Cloud::Gcp && cx.call.method == Method::POST).then_some(url)
 }
 
 fn url_of(cx: &Context<'_>, link: Option<Link>) -> Option<Url> {

@@ -96,6 +96,7 @@ impl SlotWriter {
         settings: &Settings,
     ) -> (Slot, Option<Duration>) {
         let may_start_afresh = match self.repeat {
+            _ if failure.would_undo => false,
             Repeatable::Read | Repeatable::Always => true,
             Repeatable::IfNotApplied => !failure.may_have_taken_effect,
             Repeatable::Never => false,

@@ -105,9 +105,13 @@ impl State {
     }
 
     pub(super) fn is_accepted(&self) -> bool {
-        !matches!(
+        matches!(
             self.phase,
-            Phase::Send | Phase::Check | Phase::Watch { .. } | Phase::Leftover { .. }
+            Phase::Poll(_)
+                | Phase::Fetch(_)
+                | Phase::Confirm(_)
+                | Phase::Await(_)
+                | Phase::Search(_)
         )
     }
 }
@@ -130,6 +134,11 @@ pub(super) enum Phase {
     Await(Await),
     /// Since version 3.
     Search(String),
+    /// Since version 3.
+    Inspect {
+        blocker: Option<Operation>,
+        delay: Millis,
+    },
     /// Since version 3.
     Leftover {
         resend: Option<Millis>,

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::{format, v1};
-use crate::call::{Confirm, Fetch, Leftover, Phase, Poll, Returns, Watch};
+use crate::call::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch};
 use crate::clouds;
 use crate::http::{Call, Link, date};
 use crate::model::{Moment, Retained};
@@ -11,8 +11,11 @@ use crate::protocols::{Operation, Probe};
 
 pub(super) fn store(phase: &Phase) -> format::Phase {
     match phase {
-        // A call that has yet to inspect its target does so after its next refusal.
-        Phase::Send | Phase::Inspect(_) => format::Phase::Send,
+        Phase::Send => format::Phase::Send,
+        Phase::Inspect(inspect) => format::Phase::Inspect {
+            blocker: inspect.blocker.as_ref().map(store_operation),
+            delay: (Moment::START + inspect.delay).as_millis(),
+        },
         Phase::Leftover(leftover) => format::Phase::Leftover {
             resend: leftover.resend.map(|it| (Moment::START + it).as_millis()),
             absent_reads: leftover.absent_reads,
@@ -61,6 +64,10 @@ pub(super) fn restore(phase: format::Phase, call: &Call<'_>) -> Option<Phase> {
                 absent_reads,
             }))
         }
+        format::Phase::Inspect { blocker, delay } => Phase::Inspect(Box::new(Inspect {
+            blocker: blocker.and_then(|it| restore_operation(it, call)),
+            delay: Duration::from_millis(delay),
+        })),
         format::Phase::Check => Phase::CheckTarget,
         format::Phase::Watch { blocker, resend_at } => Phase::Watch(Box::new(Watch {
             blocker: restore_operation(blocker, call)?,

@@ -50,7 +50,12 @@ impl<T: Transport> Driver<'_, T> {
         let stored = before(|| clock.instant(deadline), pin!(store(token))).await;
         self.tick();
         let (kind, why) = match stored {
-            Some(Ok(())) if self.moment < deadline => return None,
+            Some(Ok(())) if self.moment < deadline => {
+                // A later write may have been sent meanwhile.
+                let (resources, wake) = (self.machine.resources(), InputKind::Wake);
+                let hints = self.peers.as_ref()?.hints(&resources, &wake, self.now);
+                return hints.is_overtaken.then_some(wake);
+            }
             Some(Err(error)) => {
                 self.transport_error = Some(error);
                 (

@@ -10,8 +10,8 @@ use crate::call::state::{Confirm, Invocation, Phase, Returns, Seen, Transition};
 use crate::clouds;
 use crate::http::{Link, Response};
 use crate::model::{Reason, Status, times};
+use crate::readiness::Readiness;
 use crate::readiness::compare::{self, Shown};
-use crate::readiness::{Readiness, written};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -38,7 +38,7 @@ pub(in crate::call) enum Owner {
     /// It has other values than we sent.
     Other,
     /// It is new, but does not show all that we sent.
-    Likely,
+    ProbablyUs,
     Unclear,
 }
 
@@ -93,11 +93,6 @@ pub(in crate::call) fn created_at(call: &Invocation<'_>, read: &Response) -> Opt
     call.conventions.creation_time(read.json()).or_else(of_file)
 }
 
-pub(in crate::call) fn modified_at(call: &Invocation<'_>, read: &Response) -> Option<SystemTime> {
-    let in_body = written::update_time(read.json());
-    (in_body.or_else(|| read.time(LAST_MODIFIED))).max(created_at(call, read))
-}
-
 /// Taking a stranger's resource for ours is a false success, since the next destroy deletes it.
 pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
     let seen = call.retries.state().seen;
@@ -128,7 +123,7 @@ pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
     match (shown, is_new) {
         (Shown::Differs, _) => Owner::Other,
         (Shown::All, true) => Owner::Us,
-        (Shown::CannotTell, true) => Owner::Likely,
+        (Shown::CannotTell, true) => Owner::ProbablyUs,
         (_, false) => Owner::Unclear,
     }
 }
@@ -165,16 +160,15 @@ pub(in crate::call) fn adopt(call: &mut Invocation<'_>, read: Box<Response>) -> 
             )
         }
         // Its operation is still at work. A job is not waited for, as after any other response.
-        Readiness::Running if status.word.as_deref().is_some_and(is_provisioning) => {
-            wait_for_work(call, status)
-        }
+        Readiness::Running if is_provisioning(&status) => wait_for_work(call, status),
         _ => work::conclude(call, read, Some(&target)),
     }
 }
 
 /// Whether a state word is a resource's while it is written, rather than a job's while it runs.
-fn is_provisioning(word: &str) -> bool {
+pub(in crate::call) fn is_provisioning(status: &Status) -> bool {
+    let word = status.word.as_deref().unwrap_or_default().to_lowercase();
     !["running", "queued", "scheduled", "active"]
         .iter()
-        .any(|it| word.to_lowercase().contains(it))
+        .any(|it| word.contains(it))
 }

@@ -7,7 +7,7 @@ use http::StatusCode;
 use super::{completion, own_calls};
 use crate::call::event::{EarlierWrite, Event};
 use crate::call::state::{
-    Delay, Effect, Ending, Inspect, Invocation, Leftover, Phase, Redelivery, Transition,
+    Delay, Effect, Ending, Inspect, Invocation, Phase, Redelivery, Transition,
 };
 use crate::classify::{Basis, Classification};
 use crate::clouds::Idempotence;
@@ -45,7 +45,7 @@ pub(in crate::call) fn on_refusal(
     };
     let is_lost = of_attempt && may_have_taken_effect(call, error, transport_error, &found);
     // Cloud Storage has made buckets for requests that it answered with 429.
-    let was_lost = was_throttled
+    let may_own_name = was_throttled
         && found.class == Class::AlreadyExists
         && call.idempotence == Idempotence::Named;
     if is_lost {
@@ -56,7 +56,7 @@ pub(in crate::call) fn on_refusal(
             && error.status == Some(StatusCode::INTERNAL_SERVER_ERROR)
             && call.idempotence == Idempotence::Safe
             && !call.is_create();
-    } else if was_lost {
+    } else if may_own_name {
         call.record_doubt(Default::default());
     }
     if of_attempt && let Some(transition) = on_collision(call, &found, response.as_deref()) {
@@ -111,12 +111,12 @@ pub(super) fn on_failed_operation(
     let is_repeatable = !is_keyed && (resend != Resend::Never || needs_read);
     let may_repeat = is_repeatable && call.may_resend();
     let transition = match may_repeat.then(|| next_delay(call, &found)).flatten() {
-        Some(delay) if needs_read => read_leftover(call, Some(delay)),
+        Some(delay) if needs_read => call.read_leftover(Some(delay)),
         Some(delay) => resend_after(call, delay, error, &found),
         None => {
             call.history.keep_error_body(Some(response));
             if (call.is_create() || needs_read) && call.can_read_leftover() {
-                read_leftover(call, None)
+                call.read_leftover(None)
             } else if found.verdict != Verdict::Fail && !is_repeatable {
                 Transition::work_failed(
                     "the operation failed, and a repeat would only meet it or what it left behind",
@@ -210,7 +210,7 @@ fn on_collision(
     }
     Some(
         if is_taken && call.can_read_leftover() && (is_in_doubt || call.is_create()) {
-            read_leftover(call, None)
+            call.read_leftover(None)
         } else if is_in_doubt {
             Transition::unknown(
                 "an earlier attempt got no clear response, and may be what this one collided with",
@@ -257,7 +257,7 @@ fn give_up(
         && (was_delivered || call.effect() != Effect::No)
         && call.can_read_leftover()
     {
-        return read_leftover(call, None);
+        return call.read_leftover(None);
     }
     match response {
         _ if call.retries.is_in_doubt() && !may_repeat => Transition::unknown(
@@ -307,21 +307,6 @@ fn next_delay(call: &mut Invocation<'_>, error: &Classification<'_>) -> Option<D
     (call.retries).next_delay(error.class, error.verdict, schedule, now, call.timer.rng())
 }
 
-/// Goes on to see what a create has left. If that is nothing, it is sent again after `resend`.
-fn read_leftover(call: &mut Invocation<'_>, resend: Option<Duration>) -> Transition {
-    let leftover = Leftover {
-        resend,
-        absent_reads: 0,
-    };
-    if resend.is_none() {
-        call.timer.clear_retry_after();
-    }
-    Transition::Enter(
-        Phase::Leftover(Box::new(leftover)),
-        Delay::none(Reason::Retrying),
-    )
-}
-
 fn resend_after(
     call: &mut Invocation<'_>,
     delay: Duration,
@@ -333,8 +318,8 @@ fn resend_after(
     let blocker =
         (is_busy && found.is_transient()).then(|| call.conventions.blocker(&call.cx, error));
     let blocker = blocker.flatten();
-    // Once the other operation has ended, no read can show what it did.
     if is_busy && error.status.is_some() && call.needs_inspection() {
+        call.timer.start_polling();
         let inspect = Phase::Inspect(Box::new(Inspect { blocker, delay }));
         return Transition::Enter(inspect, Delay::none(Reason::Retrying));
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::call::failure::Failure;
 use crate::call::io::{Action, Finished, Wait};
 use crate::call::phases::{create, search};
-use crate::call::state::{Effect, Ending, Invocation, Phase, Redelivery, Transition};
+use crate::call::state::{Delay, Effect, Ending, Invocation, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
 use crate::http::{Link, RequestIds};
 use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Report};
@@ -26,6 +26,11 @@ pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -
             (response, None, Some(failure(phase, call, kind, why)))
         }
         Ending::Error(kind, why) => return Action::Finish(Err(failure(phase, call, kind, why))),
+        Ending::WouldUndo(why) => {
+            let mut failure = failure(phase, call, ErrorKind::Failed, why);
+            (failure.would_undo, failure.checkpoint) = (true, None);
+            return Action::Finish(Err(failure));
+        }
         Ending::WorkFailed(kind, why) => {
             return Action::Finish(Err(failure(&Phase::Send, call, kind, why)));
         }
@@ -77,6 +82,8 @@ pub(super) fn cancelled(
     if is_in_flight && matches!(phase, Phase::Send) && call.cx.is_write() {
         call.retries.record_attempt(false);
         call.record_doubt(call.timer.now());
+        call.history.clear_refusal();
+        call.timer.schedule(Delay::none(Reason::Retrying));
     }
     let mut failure = failure(phase, call, kind, why);
     (failure.checkpoint).get_or_insert_with(|| call.checkpoint(phase));

@@ -45,11 +45,14 @@ impl<'a> Machine<'a> {
             false => options.deadline.unwrap_or(settings.deadline),
         };
         from.retries.is_create |= options.creates;
+        let idempotence = clouds::idempotence(&cx);
         let call = Invocation {
             cx,
-            idempotence: clouds::idempotence(&cx),
+            idempotence,
             // A step that was given a time by a rate limit has made its read already.
-            is_checked: from.timer.reason == Reason::Paced && from.retries.attempts > 0,
+            is_checked: from.timer.reason == Reason::Paced
+                && from.retries.attempts > 0
+                && idempotence != Idempotence::Guessed,
             guard: None,
             conventions: clouds::conventions(cx.cloud),
             timer: Timer::new(from.timer, settings, from.now, deadline, seed),
@@ -179,6 +182,8 @@ impl<'a> Machine<'a> {
         let mut checkpoint = self.checkpoint();
         checkpoint.retries.attempts = checkpoint.retries.attempts.saturating_add(1);
         (checkpoint.retries.in_doubt_since).get_or_insert(checkpoint.now);
+        // These were about the attempt before.
+        (checkpoint.history.refusal, checkpoint.timer.reason) = (None, Reason::Retrying);
         checkpoint.history.caveats.push(Caveat::AnswerLost);
         checkpoint
     }

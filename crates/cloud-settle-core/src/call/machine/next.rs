@@ -4,7 +4,7 @@ use http::Method;
 
 use super::Machine;
 use crate::call::io::{Action, Wait};
-use crate::call::state::{Delay, Effect, Ending, Leftover, Phase, Redelivery, Transition};
+use crate::call::state::{Effect, Ending, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
 use crate::model::{Class, ErrorKind, Moment, Reason};
 
@@ -83,9 +83,8 @@ impl Machine<'_> {
         {
             return Some(not_a_create());
         } else if call.timer.hints().is_overtaken {
-            call.history
-                .overrule_refusal(Class::Stale, None, &call.cx.call);
-            return Some(Transition::fail(
+            return Some(call.would_undo(
+                Class::Stale,
                 "a later write of this client has overtaken this one, so it is not sent",
             ));
         } else if !is_first && !call.may_resend() {
@@ -96,20 +95,12 @@ impl Machine<'_> {
             return None;
         };
         // A read may yet show what an earlier attempt of a create has done.
-        Some(
-            if call.is_create() && call.effect() != Effect::No && call.can_read_leftover() {
-                let leftover = Leftover {
-                    resend: None,
-                    absent_reads: 0,
-                };
-                Transition::Enter(
-                    Phase::Leftover(Box::new(leftover)),
-                    Delay::none(Reason::Awaiting),
-                )
-            } else {
-                Transition::fail(stop)
-            },
-        )
+        let may_tell = call.is_create() && call.effect() != Effect::No && call.can_read_leftover();
+        Some(if may_tell {
+            call.read_leftover(None)
+        } else {
+            Transition::fail(stop)
+        })
     }
 
     /// Gives the attempt that is due `at` that time its key, and puts any read that it needs first.

@@ -1,18 +1,18 @@
-//! The phases in which a write's target is read before an attempt.
+//! The phase in which a write's target is read before an attempt.
 //!
 //! That a write is idempotent says nothing of a repeat that lands after someone else's write. So
 //! the read must show that the repeat is needed, and that it would undo nothing.
 
-use http::header::CONTENT_LENGTH;
+use http::header::LAST_MODIFIED;
 use http::{Method, StatusCode};
 
 use super::create;
 use crate::call::decide::evidence::{self, Read};
 use crate::call::event::EarlierWrite;
-use crate::call::state::{Inspect, Invocation, Seen, TargetCheck, Transition};
+use crate::call::state::{Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
-use crate::model::{Caveat, Class, Outcome, Reason, times};
+use crate::model::{Caveat, Class, Cloud, Outcome, Reason, times};
 use crate::protocols::Resend;
 use crate::readiness::compare::Shown;
 use crate::readiness::{Readiness, written};
@@ -80,14 +80,18 @@ fn on_absent(call: &mut Invocation<'_>) -> Transition {
     let was_there = state.seen == Seen::Present || state.target_check == TargetCheck::Exists;
     let was_there_before_doubt = match call.timer.hints().earlier {
         _ if !call.retries.is_in_doubt() || state.seen == Seen::Absent => false,
-        Some(EarlierWrite::Written { age, .. }) if age >= times::READ_LAG => true,
+        // Elsewhere, what was written may expire, or never be readable.
+        Some(EarlierWrite::Written { age, .. })
+            if age >= times::READ_LAG && call.cx.cloud != Cloud::Http =>
+        {
+            true
+        }
         _ => version_sent(&call.cx.call).is_some(),
     };
     if call.retries.is_in_doubt() && call.idempotence == Idempotence::SetsValues {
         Transition::unknown("the write may have taken effect, and its target is not to be found")
     } else if (was_there || was_there_before_doubt) && !follows_own_delete(call) {
-        stop(
-            call,
+        call.would_undo(
             Class::Deleting,
             "its target has been deleted, so the write is not sent again",
         )
@@ -109,49 +113,53 @@ fn before_delete(call: &mut Invocation<'_>, read: &Response) -> Transition {
     } else if created > sent.latest && !call.returns_operation() {
         Transition::succeed(Response::empty(StatusCode::NO_CONTENT), Outcome::Succeeded)
     } else {
-        Transition::unknown(
+        call.would_undo(
+            Class::Stale,
             "the delete may have worked, and the resource that is there now may be a new one",
         )
     }
 }
 
 fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
-    if let Some(stop) = would_undo(call, &read) {
+    if let Some(stop) = find_conflict(call, &read) {
         return stop;
     }
     if !call.retries.is_in_doubt() {
         return call.send_now();
     }
-    let ((readiness, status), shown) = (evidence::readiness(call, &read), shows_write(call, &read));
+    let (readiness, status) = evidence::readiness(call, &read);
+    let resource = read.whole_json().unwrap_or_default();
+    let shown = written::shows_edit(&call.cx.call, &resource);
     let (is_patch, is_changed) = (
         call.idempotence == Idempotence::SetsValues,
         is_written_since(call, &read),
     );
-    match shown {
-        _ if readiness == Readiness::Running
-            && (is_patch || (is_changed && shown == Shown::Differs)) =>
-        {
-            evidence::wait_for_work(call, status)
-        }
-        // A failed state may be from before the write, whose repeat will tell.
-        Shown::All if is_patch && readiness != Readiness::Failed && !call.returns_operation() => {
-            evidence::adopt(call, read)
-        }
-        Shown::Differs if is_changed => stop(
-            call,
+    // A repeat of a PUT erases all that it does not have. A stored file's content is not read.
+    let would_erase =
+        !is_patch && (!resource.is_object() || written::has_more(&call.cx.call, &resource));
+    // A failed state may be from before the write, whose repeat will tell.
+    let may_adopt = readiness != Readiness::Failed && !call.returns_operation();
+    if readiness == Readiness::Running
+        && (is_patch || is_changed)
+        && evidence::is_provisioning(&status)
+    {
+        evidence::wait_for_work(call, status)
+    } else if is_changed && (shown == Shown::Differs || would_erase) {
+        call.would_undo(
             Class::Stale,
             "someone else has written the resource since, so the write is not sent again",
-        ),
-        _ => {
-            let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
-            call.guard = guard.flatten().filter(|it| !it.is_in_body());
-            call.send_now()
-        }
+        )
+    } else if shown == Shown::All && (is_patch || is_changed) && may_adopt {
+        evidence::adopt(call, read)
+    } else {
+        let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
+        call.guard = guard.flatten().filter(|it| !it.is_in_body());
+        call.send_now()
     }
 }
 
 /// Ends a write that would bring back its resource, or undo a change to one of its children.
-fn would_undo(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> {
+pub(super) fn find_conflict(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> {
     if evidence::readiness(call, read).1.is_deleting() || call.cx.retained(read).is_some() {
         // A write that meets a soft-deleted resource may be the one that restores it.
         let is_restoring = call.cx.retained(read).is_some()
@@ -159,7 +167,7 @@ fn would_undo(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> 
             && call.retries.state().seen != Seen::Present;
         let why = "its target is being deleted, so the write is not sent again";
         return (!follows_own_delete(call) && !is_restoring)
-            .then(|| stop(call, Class::Deleting, why));
+            .then(|| call.would_undo(Class::Deleting, why));
     }
     call.retries.record_seen(Seen::Present);
     if call.retries.state().target_check != TargetCheck::None {
@@ -180,7 +188,8 @@ fn would_undo(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> 
     let message = format!("another operation has changed {}", undone.path);
     call.history
         .overrule_refusal(Class::Stale, Some(&message), &call.cx.call);
-    Some(Transition::fail(
+    Some(call.would_undo(
+        Class::Stale,
         "the write would undo a change to a child, so it is not sent again",
     ))
 }
@@ -193,22 +202,6 @@ fn follows_own_delete(call: &Invocation<'_>) -> bool {
     ) && call.retries.state().seen != Seen::Present
 }
 
-fn shows_write(call: &Invocation<'_>, read: &Response) -> Shown {
-    // A stored file's content is not read, but one of another length is not ours.
-    let length = read
-        .header(CONTENT_LENGTH)
-        .and_then(|it| it.parse::<usize>().ok());
-    match read.whole_json() {
-        Some(resource) => written::shows_edit(&call.cx.call, &resource),
-        None if call.cx.is_download()
-            && length.is_some_and(|it| it != call.cx.call.bytes().len()) =>
-        {
-            Shown::Differs
-        }
-        None => Shown::CannotTell,
-    }
-}
-
 /// Whether anyone, which may be us, has written the resource since the attempt that is in doubt.
 fn is_written_since(call: &Invocation<'_>, read: &Response) -> bool {
     let in_doubt_for = call.timer.now() - call.retries.state().in_doubt_since.unwrap_or_default();
@@ -216,39 +209,15 @@ fn is_written_since(call: &Invocation<'_>, read: &Response) -> bool {
     {
         return false;
     }
-    let versions = version_sent(&call.cx.call).zip(version_read(read));
-    let times = evidence::modified_at(call, read).zip(evidence::sent_at(call, read));
-    versions.is_some_and(|(sent, read)| sent != read)
-        || times.is_some_and(|(modified, sent)| modified > sent.latest)
-}
-
-fn stop(call: &mut Invocation<'_>, class: Class, why: &'static str) -> Transition {
-    call.history.overrule_refusal(class, None, &call.cx.call);
-    Transition::fail(why)
-}
-
-impl Inspect {
-    /// This read is made once, at once. If it fails, the next refusal brings another.
-    pub(super) fn on_response(
-        &mut self,
-        call: &mut Invocation<'_>,
-        read: Option<&Response>,
-    ) -> Transition {
-        let asked_for = call.timer.state().not_before - call.timer.now();
-        match read.map(|it| (evidence::classify(call, it), it)) {
-            Some((Read::Present, read)) => {
-                if let Some(stop) = would_undo(call, read) {
-                    return stop;
-                }
-            }
-            Some((Read::Absent, _)) => call.retries.record_seen(Seen::Absent),
-            Some((Read::Unavailable, _)) => {
-                call.retries.record_unreadable();
-                call.history.add_caveat(Caveat::Unguarded);
-            }
-            Some((Read::Transient | Read::Failed, _)) | None => call.history.clear_read_error(),
+    let sent = evidence::sent_at(call, read);
+    let updated = written::update_time(read.json()).or_else(|| read.time(LAST_MODIFIED));
+    let changed = updated.max(evidence::created_at(call, read));
+    match (sent, version_sent(&call.cx.call).zip(version_read(read))) {
+        (Some(sent), _) if changed.is_some_and(|it| it > sent.latest) => true,
+        // A write to a neighbour may have changed the etag before this call began.
+        (Some(sent), _) if updated.is_some_and(|it| it + times::CREATION_SLACK < sent.earliest) => {
+            false
         }
-        call.timer.record_retry_delay(Some(asked_for));
-        call.back_off(self.delay, self.blocker.take())
+        (_, versions) => versions.is_some_and(|(sent, read)| sent != read),
     }
 }

@@ -11,6 +11,7 @@ use crate::call::state::{Delay, Effect, Invocation, Leftover, Seen, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
 use crate::model::{Class, Reason, times};
+use crate::readiness::Readiness;
 
 const FOREIGN: &str =
     "the write may have taken effect, but the resource that is there may be someone else's";
@@ -78,17 +79,22 @@ pub(super) fn before_attempt(
 
 /// A resource is there, after an attempt that was lost or whose operation failed.
 fn after_attempt(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
-    let (_, status) = evidence::readiness(call, &read);
+    let (readiness, status) = evidence::readiness(call, &read);
+    let is_being_made = readiness == Readiness::Running && evidence::is_provisioning(&status);
     match (evidence::owner(call, &read), call.retries.is_in_doubt()) {
         _ if status.is_deleting() => evidence::wait_for_work(call, status),
         (Owner::Earlier, _) => existed(call, &read),
-        (Owner::Us | Owner::Likely, _)
+        (Owner::Us | Owner::ProbablyUs, _)
             if call.retries.state().has_failed_operation && call.cx.call.method == Method::PUT =>
         {
             call.retries.record_leftover(Effect::Yes);
             call.send_now()
         }
         (Owner::Us, true) => evidence::adopt(call, read),
+        // Some fields are not shown until the resource has been made.
+        (Owner::ProbablyUs | Owner::Other, true) if is_being_made => {
+            evidence::wait_for_work(call, status)
+        }
         // The cloud refuses the repeat of a POST whose name is taken, and its error says why.
         (_, false) if call.cx.call.method == Method::POST => call.send_now(),
         _ => Transition::unknown(FOREIGN),
@@ -119,7 +125,7 @@ impl Leftover {
     ) -> Transition {
         let (effect, is_in_doubt) = (call.effect(), call.retries.is_in_doubt());
         let class = call.history.refusal_class();
-        let is_taken = matches!(class, Some(Class::AlreadyExists | Class::Stale));
+        let is_taken = is_name_taken(call);
         match evidence::classify(call, &read) {
             found @ (Read::Transient | Read::Failed) => self.on_failed_read(call, found),
             Read::Unavailable => give_up(call),
@@ -148,7 +154,7 @@ impl Leftover {
                     Owner::Us if is_in_doubt => evidence::adopt(call, read),
                     // A broken resource may lack some of what was sent.
                     Owner::Us => left_resource(call, &read),
-                    Owner::Likely if !is_in_doubt && effect != Effect::No => {
+                    Owner::ProbablyUs if !is_in_doubt && effect != Effect::No => {
                         left_resource(call, &read)
                     }
                     _ if effect == Effect::No => left_nothing(call),
@@ -184,7 +190,8 @@ impl Leftover {
         if (is_doubtful && is_guess) || (call.retries.is_in_doubt() && !is_refused) {
             return give_up(call);
         }
-        // A repeat cannot make two. But a caller who is told that nothing is left forgets the name.
+        // A read may lag, and a caller who is told that nothing is left forgets the resource. So
+        // several must agree, unless a repeat follows, which would meet whatever is there.
         if is_doubtful
             && self.resend.is_none()
             && call.is_create()
@@ -221,10 +228,7 @@ fn left_resource(call: &mut Invocation<'_>, read: &Response) -> Transition {
 /// No read will say more than the cloud's error has.
 pub(in crate::call) fn give_up(call: &mut Invocation<'_>) -> Transition {
     call.history.clear_read_error();
-    let is_taken = matches!(
-        call.history.refusal_class(),
-        Some(Class::AlreadyExists | Class::Stale)
-    );
+    let is_taken = is_name_taken(call);
     match call.effect() {
         Effect::No if is_taken => {
             call.history
@@ -238,4 +242,12 @@ pub(in crate::call) fn give_up(call: &mut Invocation<'_>) -> Transition {
         }
         _ => Transition::work_failed("the create failed, and may have left a resource"),
     }
+}
+
+/// Whether the last error was "already exists", or a failed `If-None-Match`.
+fn is_name_taken(call: &Invocation<'_>) -> bool {
+    matches!(
+        call.history.refusal_class(),
+        Some(Class::AlreadyExists | Class::Stale)
+    )
 }

@@ -4,6 +4,7 @@ mod check;
 mod confirm;
 pub(super) mod create;
 mod fetch;
+mod inspect;
 mod poll;
 pub(super) mod search;
 pub(super) mod send;

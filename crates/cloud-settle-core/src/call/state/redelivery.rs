@@ -1,13 +1,15 @@
 //! What is known of a write's effect, and what follows from that for another attempt.
 
+use std::time::Duration;
+
 use http::Method;
 use http::header::IF_NONE_MATCH;
 
-use super::{Effect, Invocation, Seen, TargetCheck};
+use super::{Delay, Effect, Ending, Invocation, Leftover, Phase, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::clouds::writes::NewResource;
 use crate::http::Link;
-use crate::model::{Caveat, Mode, Moment, Repeat};
+use crate::model::{Caveat, Class, Mode, Moment, Reason, Repeat};
 use crate::resources::version_sent;
 
 /// Whether a write may be delivered again, given what is in doubt.
@@ -34,6 +36,28 @@ impl Invocation<'_> {
     pub(crate) fn record_doubt(&mut self, sent_at: Moment) {
         self.retries.record_doubt(sent_at);
         self.history.add_caveat(Caveat::AnswerLost);
+    }
+
+    /// Ends a write whose repeat would undo another. Not even its slot makes it again.
+    pub(crate) fn would_undo(&mut self, class: Class, why: &'static str) -> Transition {
+        self.history.overrule_refusal(class, None, &self.cx.call);
+        Transition::End(Ending::WouldUndo(why))
+    }
+
+    /// Goes on to see what a create has left. If that is nothing, it is sent again after `resend`.
+    pub(crate) fn read_leftover(&mut self, resend: Option<Duration>) -> Transition {
+        if resend.is_none() {
+            self.timer.clear_retry_after();
+        }
+        self.timer.start_polling();
+        let leftover = Leftover {
+            resend,
+            absent_reads: 0,
+        };
+        Transition::Enter(
+            Phase::Leftover(Box::new(leftover)),
+            Delay::none(Reason::Retrying),
+        )
     }
 
     /// Whether the call is a `create()`, or follows the token of one.

@@ -37,6 +37,8 @@ pub(crate) enum Ending {
     Refusal(Box<Response>, ErrorKind, &'static str),
     /// An error. If the cloud has accepted the call, it can be resumed.
     Error(ErrorKind, &'static str),
+    /// An error, because another attempt would undo some other write.
+    WouldUndo(&'static str),
     /// An error after the cloud has said that the work failed, so there is nothing to resume.
     WorkFailed(ErrorKind, &'static str),
 }

@@ -124,7 +124,7 @@ impl Writes {
     /// Takes note that a read has found its resource gone.
     pub(super) fn on_gone(&self, read: &Resources<'_>) {
         let identity = read.identity();
-        lock(&self.tables).record.forget(identity);
+        lock(&self.tables).record.on_gone(identity);
     }
 
     /// Whether a write of ours explains why a read was refused.

@@ -195,8 +195,8 @@ impl Record {
         is_replaced.then_some(at)
     }
 
-    /// Forgets the finished writes of a resource that a read has shown to be gone.
-    pub(super) fn forget(&mut self, identity: Identity) {
+    /// Stops counting on the finished writes of a resource that a read has shown to be gone.
+    pub(super) fn on_gone(&mut self, identity: Identity) {
         let written = self
             .writes_of(identity)
             .filter(|(_, it)| !it.is_running() && !it.target.removes);
