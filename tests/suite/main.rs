@@ -12,6 +12,7 @@ mod golden;
 mod incidents;
 mod layers;
 mod links;
+mod long_polls;
 mod never_twice;
 mod on_call;
 mod policy;

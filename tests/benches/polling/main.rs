@@ -3,6 +3,7 @@
 //! Every row is the library itself, on a virtual clock. A peer is simulated by giving the library
 //! that peer's default schedule. `cargo bench --bench polling -- --plot` redraws the manual's plot.
 
+mod compute;
 mod plot;
 mod workload;
 
@@ -59,12 +60,16 @@ fn main() -> std::io::Result<()> {
     ];
     fastrand::Rng::with_seed(1).shuffle(&mut operations);
     let shuffled = measure(&operations, &Settle::new().jitter_seed(1), false);
+    let waiting = compute::measure(Settle::new);
+    let polling = compute::measure(|| Settle::new().without_shared_state());
+    let others = [
+        ("cloud-settle, remembering, shuffled", shuffled),
+        ("Compute (simulated), with `wait`", waiting),
+        ("Compute (simulated), plain polls", polling),
+    ];
 
     println!("{:<40}{:>8}{:>9}{:>8}", "", "polls", "lag", "score");
-    for (name, point) in rows
-        .iter()
-        .chain(&[("cloud-settle, remembering, shuffled", shuffled)])
-    {
+    for (name, point) in rows.iter().chain(&others) {
         println!(
             "{name:<40}{:>8.1}{:>7.2} s{:>8.1}",
             point.polls,
@@ -82,7 +87,13 @@ fn main() -> std::io::Result<()> {
     let show = |it: Point| json!({"polls": it.polls, "lag_s": it.lag, "score": it.score()});
     println!(
         "{}",
-        json!({"new": show(new), "remembering": show(remembering), "shuffled": show(shuffled)})
+        json!({
+            "new": show(new),
+            "remembering": show(remembering),
+            "shuffled": show(shuffled),
+            "compute": show(waiting),
+            "compute_plain": show(polling),
+        })
     );
     Ok(())
 }

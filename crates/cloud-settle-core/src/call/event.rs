@@ -77,6 +77,8 @@ pub enum Event {
         /// The bucket that the cloud says is empty.
         emptied: Option<(Scope, &'static Bucket)>,
     },
+    /// The host has refused a long poll, or has answered one early.
+    NoLongPolls,
     /// The call was refused for another reason.
     Refused,
 }

@@ -26,6 +26,8 @@ pub enum InputKind {
     Wake,
     /// The call's turn has come. Its back-off is over, but not a wait that the server asked for.
     SkipBackoff,
+    /// There is room for a long poll, which is to be made in place of the present wait.
+    LongPoll,
     /// A rate limit has room for the request that is due after this long, and keeps that room.
     Postpone(Duration),
     /// The answer to [`Action::Ask`].

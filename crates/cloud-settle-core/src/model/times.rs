@@ -55,6 +55,14 @@ pub const GRACE: Duration = minutes(2);
 pub const AWAITED_POLL: Duration = seconds(5);
 /// How long a poll may answer 5xx, where that could be the operation's result.
 pub const LONGEST_SERVER_ERRORS: Duration = minutes(10);
+/// How long a long poll may be held. Compute's `wait` takes no limit, and holds one for this long.
+pub const LONG_POLL: Duration = minutes(2);
+/// How much later than that its response may come.
+pub const LONG_POLL_MARGIN: Duration = seconds(10);
+/// A long poll that is held for less than this saves nothing over ordinary polls.
+pub const SHORTEST_LONG_POLL: Duration = seconds(10);
+/// When a host that did not hold a long poll gets another. It may only have been overloaded.
+pub const LONG_POLL_RETRY: Duration = minutes(60);
 /// The pause between polls that do the work themselves.
 pub const STEP_GAP: Duration = Duration::from_millis(200);
 /// How long reads may lag behind a write, or a new grant take to reach them.

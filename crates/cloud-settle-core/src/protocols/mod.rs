@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub(crate) use self::{
     context::{Access, Context, Tables},
-    operation::{Operation, Probe},
+    operation::{Operation, Probe, WaitMethod},
     reading::{End, FinalResult, Reading, Resend, Start},
 };
 use crate::http::{Link, Response, json};
@@ -32,6 +32,11 @@ pub(crate) trait Protocol: Sync {
     /// Where to read the job or the resource that a POST has made, if its `last` response names
     /// one in this protocol's way.
     fn created(&self, _cx: &Context<'_>, _last: &Response) -> Option<Link> {
+        None
+    }
+
+    /// The method that waits for the end of the operation at `link`, if its API has one.
+    fn wait_method(&self, _cx: &Context<'_>, _link: &Link) -> Option<WaitMethod> {
         None
     }
 

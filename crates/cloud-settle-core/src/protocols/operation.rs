@@ -5,7 +5,7 @@ use std::fmt;
 use http::Method;
 
 use super::{Context, End, Protocol, Reading};
-use crate::http::{Call, Link, Response};
+use crate::http::{Call, Link, Place, Response};
 use crate::model::Status;
 
 /// A long-running operation, and the places where it can be read.
@@ -32,6 +32,14 @@ pub(crate) struct Operation {
 pub(crate) struct Source {
     pub(crate) protocol: &'static dyn Protocol,
     pub(crate) link: Link,
+}
+
+/// The `wait` method of an operation, which is a POST that answers when the operation has ended.
+#[derive(Clone, Debug)]
+pub(crate) struct WaitMethod {
+    pub(crate) link: Link,
+    /// Where it takes a time limit such as `30s`. Compute's takes none, and waits up to 2 minutes.
+    pub(crate) timeout: Option<Place>,
 }
 
 /// What the poll before a probe of the resource showed. It stands unless the resource is gone.

@@ -39,7 +39,9 @@ impl<T: Transport> Driver<'_, T> {
             return Ok(input);
         }
         self.stage = Stage::InFlight;
-        self.exchange(request).await
+        let input = self.exchange(request).await;
+        self.long_poll = None;
+        input
     }
 
     /// Has the caller store that the write may have been sent. Gives an input if it is not to be.

@@ -15,6 +15,7 @@ use cloud_settle_core::{
     OwnedRequest, Reason, Response, open_token, progress,
 };
 use http_body::Body;
+use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 use tower::BoxError;
 
@@ -74,6 +75,8 @@ pub(crate) struct Driver<'a, T: Transport> {
     rest: Option<Box<T::Body>>,
     /// Why the last request got no whole response.
     transport_error: Option<BoxError>,
+    /// Held from when a long poll is decided on until it has ended.
+    long_poll: Option<SemaphorePermit<'a>>,
     last_reason: Option<Reason>,
     /// The inner service has said that it is ready, and has not been called since.
     is_ready: bool,
@@ -125,6 +128,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             now: began,
             rest: None,
             transport_error: None,
+            long_poll: None,
             last_reason: None,
             is_ready: false,
             stage: Stage::Idle,
@@ -173,6 +177,9 @@ impl<'a, T: Transport> Driver<'a, T> {
                 writer.on_accepted(operation);
             }
             self.notify(Reason::Accepted, now, None);
+        }
+        if let (Some(Event::NoLongPolls), Some(shared)) = (event, &self.config.shared) {
+            (shared.long_polls).record_unsupported(self.machine.call().url, self.now);
         }
         let next = match &action {
             Action::Wait(wait) if event.is_some() => Some(self.next(wait)),

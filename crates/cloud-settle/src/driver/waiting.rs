@@ -18,6 +18,16 @@ impl<'a, T: Transport> Driver<'a, T> {
         {
             return input;
         }
+        if let Some(shared) = &self.config.shared
+            && self.machine.may_long_poll()
+            && let Some(room) = shared
+                .long_polls
+                .try_open(self.machine.call().url, self.now)
+        {
+            self.long_poll = Some(room);
+            self.notify(wait.reason, self.moment, None);
+            return InputKind::LongPoll;
+        }
         self.notify(wait.reason, wait.until, None);
         if self.per_call.options.no_wait {
             return InputKind::Suspend(wait);

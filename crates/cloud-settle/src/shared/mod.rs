@@ -4,6 +4,7 @@
 //! time of its call's final request.
 
 mod durations;
+mod long_polls;
 mod rate;
 mod writes;
 
@@ -16,6 +17,7 @@ use cloud_settle_core::{
 use tokio::time::Instant;
 
 use self::durations::Durations;
+use self::long_polls::LongPolls;
 pub(crate) use self::rate::Hold;
 use self::rate::{Limiters, Pacer};
 pub(crate) use self::writes::{Next, Place, Refused, Turn};
@@ -29,6 +31,7 @@ pub(crate) struct Shared {
     limiters: Limiters,
     pub(crate) writes: Writes,
     durations: Durations,
+    pub(crate) long_polls: LongPolls,
 }
 
 /// One call's dealings with the others. Dropping it gives up all that the call holds.

@@ -125,7 +125,8 @@ pub(super) fn on_deleted(
         // Where a retained resource reads as 404, a wait until it is gone has reads to wait for.
         (Some(_), Some(Goal::Gone)) => !shows_in_reads && !call.cx.is_download(),
         (Some(_), _) => false,
-        (None, Some(_)) => call.awaits_state(),
+        // To read a queue that has been cleared would take a new message from it.
+        (None, Some(_)) => call.awaits_state() && !call.conventions.get_takes_items(&call.cx.call),
         (None, None) => shows_in_reads,
     };
     match retained {

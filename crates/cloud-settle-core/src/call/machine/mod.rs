@@ -1,12 +1,14 @@
 //! The machine: it passes each input to the present phase, and turns the transition into an action.
 
 mod ending;
+mod long_poll;
 mod next;
 mod request;
 
 use std::fmt;
 use std::time::Duration;
 
+use self::long_poll::LongPoll;
 use crate::call::io::{Action, Input, InputKind, Output};
 use crate::call::phases::send;
 use crate::call::state::{
@@ -26,6 +28,7 @@ pub struct Machine<'a> {
     call: Invocation<'a>,
     /// The refusal that the driver has been asked about.
     unexplained: Option<Box<Unexplained>>,
+    long_poll: LongPoll,
 }
 
 impl<'a> Machine<'a> {
@@ -65,6 +68,7 @@ impl<'a> Machine<'a> {
             phase: from.phase,
             call,
             unexplained: None,
+            long_poll: LongPoll::Allowed,
         }
     }
 
@@ -102,6 +106,20 @@ impl<'a> Machine<'a> {
                     ending::cancelled(&self.phase, &mut self.call, kind, why, is_in_flight);
                 let event = None;
                 return Output { action, event };
+            }
+            InputKind::LongPoll => {
+                self.long_poll = LongPoll::Next;
+                Some(Transition::Stay(Delay::none(Reason::Running)))
+            }
+            InputKind::Response { sent_at, response } if self.long_poll == LongPoll::Next => {
+                self.count_request(sent_at);
+                Some(self.on_long_poll(Some(response)))
+            }
+            InputKind::Redirected { sent_at, .. } | InputKind::TransportError { sent_at, .. }
+                if self.long_poll == LongPoll::Next =>
+            {
+                self.count_request(sent_at);
+                Some(self.on_long_poll(None))
             }
             InputKind::Response { sent_at, response } => {
                 self.count_request(sent_at);

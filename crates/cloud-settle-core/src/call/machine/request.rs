@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::Method;
 
-use super::Machine;
+use super::{LongPoll, Machine};
 use crate::call::io::Request;
 use crate::call::phases::send;
 use crate::call::state::{Effect, Phase};
@@ -31,7 +31,7 @@ impl Machine<'_> {
             Phase::Send => &self.history().refusal,
             _ => &self.history().read_error,
         };
-        Ok(Request {
+        let mut request = Request {
             purpose: self.phase.purpose(),
             bucket: conventions.bucket(call, method),
             throttled_by: (last_error.as_ref())
@@ -53,7 +53,11 @@ impl Machine<'_> {
                 _ => Buffering::Always,
             },
             follow_up,
-        })
+        };
+        if self.long_poll == LongPoll::Next {
+            self.lengthen(&mut request);
+        }
+        Ok(request)
     }
 
     /// The next request, unless that is the call just as the caller made it.

@@ -8,7 +8,9 @@ use serde_json::value::RawValue;
 use super::{failed, has_error, read_poll, start, updated_resource, url};
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::Status;
-use crate::protocols::{Context, End, FinalResult, Operation, Protocol, Reading, Start};
+use crate::protocols::{
+    Context, End, FinalResult, Operation, Protocol, Reading, Start, WaitMethod,
+};
 
 pub(crate) struct Longrunning;
 
@@ -24,6 +26,10 @@ impl Protocol for Longrunning {
 
     fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> Reading {
         read_poll(cx, poll, read)
+    }
+
+    fn wait_method(&self, cx: &Context<'_>, link: &Link) -> Option<WaitMethod> {
+        url::wait_method(cx, link)
     }
 }
 

@@ -6,7 +6,9 @@ use serde_json::Value;
 use super::{failed, has_error, read_poll, start, url};
 use crate::http::{CloudError, Link, ProtocolError, Response, json, text::canonical_path};
 use crate::model::Status;
-use crate::protocols::{Context, End, FinalResult, Operation, Protocol, Reading, Start};
+use crate::protocols::{
+    Context, End, FinalResult, Operation, Protocol, Reading, Start, WaitMethod,
+};
 
 pub(crate) struct SelfLink;
 
@@ -22,6 +24,10 @@ impl Protocol for SelfLink {
 
     fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> Reading {
         read_poll(cx, poll, read)
+    }
+
+    fn wait_method(&self, cx: &Context<'_>, link: &Link) -> Option<WaitMethod> {
+        url::wait_method(cx, link)
     }
 }
 

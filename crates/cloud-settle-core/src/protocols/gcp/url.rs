@@ -5,7 +5,7 @@ use url::Url;
 
 use crate::catalogue::{Route, is_version};
 use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text};
-use crate::protocols::Context;
+use crate::protocols::{Context, WaitMethod};
 
 const MAX_NAME: usize = 4096;
 
@@ -67,18 +67,8 @@ fn is_plural(segment: &str) -> bool {
             .is_some_and(|it| verbs.contains(&it))
 }
 
-/// The `wait` method of an operation, which is a POST that answers when the operation has ended.
-#[derive(Clone, Debug)]
-#[allow(dead_code)]
-pub(crate) struct WaitMethod {
-    pub(crate) link: Link,
-    /// Where it takes a time limit such as `30s`. Compute's takes none, and waits up to 2 minutes.
-    pub(crate) timeout: Option<Place>,
-}
-
 /// The `wait` of the operation at a link, if its API documents one.
-#[allow(dead_code)]
-pub(crate) fn wait_method(cx: &Context<'_>, operation: &Link) -> Option<WaitMethod> {
+pub(super) fn wait_method(cx: &Context<'_>, operation: &Link) -> Option<WaitMethod> {
     let path = operation.resource_path(&cx.call).path;
     ["/wait", ":wait"].into_iter().find_map(|suffix| {
         let path = format!("{path}{suffix}");
