@@ -85,7 +85,7 @@ async fn main() -> Result<(), BoxError> {
 }
 
 async fn lifecycle() -> Result<(), BoxError> {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     cloud.arm().has(GROUP, json!({}));
     cloud.page_size(1);
     let client = Settle::new()

@@ -81,7 +81,7 @@ async fn main() -> Result<(), BoxError> {
 }
 
 async fn control_loop() -> Result<(), BoxError> {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     let new_client = || -> Result<_, BoxError> {
         let client = Settle::new().client()?;
         // An auth middleware goes here. The last one stands in for the network.

@@ -53,7 +53,7 @@ async fn run() -> Result<usize, BoxError> {
 
 /// Says whether every call settled, and left the cloud as it should be.
 async fn whole_stack() -> Result<bool, BoxError> {
-    let (cloud, stack) = (FakeCloud::seeded(1).strict(), Stack::new());
+    let (cloud, stack) = (FakeCloud::seeded(1), Stack::new());
     let (least, most) = (Duration::from_secs(5), Duration::from_secs(600));
     cloud.arm().operations().take_between(least, most);
     cloud.gcp().operations().take_between(least, most);
@@ -92,7 +92,7 @@ async fn stage(
     server: &MockServer,
     settle: Option<Settle>,
 ) -> Result<(FakeCloud, reqwest_middleware::ClientWithMiddleware), BoxError> {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     incident.set_up(&cloud);
     let mut client = ClientBuilder::new(cloud_settle::client_builder().build()?);
     if let Some(settle) = settle {

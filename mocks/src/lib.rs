@@ -13,7 +13,7 @@
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! const VM: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/vm";
 //!
-//! let cloud = FakeCloud::new().strict();
+//! let cloud = FakeCloud::new();
 //! cloud.arm().has(VM, json!({"location": "westeurope"}));
 //! cloud.arm().operations().take(Duration::from_secs(30 * 60)).speak(Protocol::Location);
 //!
@@ -34,7 +34,7 @@
 //! ```
 //!
 //! - [`FakeCloud`] holds the fakes: [`Arm`], [`Gcp`] and [`KeyVault`].
-//!   [`strict`](FakeCloud::strict) makes them refuse what the real clouds refuse.
+//!   They refuse what the real clouds refuse.
 //! - It injects faults on demand ([`Upcoming`]) or at random ([`FakeCloud::chaos`]), and a
 //!   [`Rival`] edits resources between a client's requests. Its [`Ledger`] says what really happened.
 //! - A [`Player`] serves a scripted [`Scenario`] instead, which then judges the client.
@@ -54,7 +54,8 @@
 //! # Limits
 //!
 //! The wire shapes follow public specifications, recordings and bug reports. Nothing here has been
-//! compared with a live cloud. The fakes know no schemas: they store whatever JSON they are sent.
+//! compared with a live cloud. The fakes do not validate a body: they store whatever JSON they are
+//! sent.
 
 // Each group of modules imports only from the groups before it.
 mod error;

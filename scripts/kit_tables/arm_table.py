@@ -14,7 +14,7 @@ from zipfile import ZipFile
 HEADER = """\
 # Made by scripts/kit_tables/arm_table.py from the azure-mgmt packages in arm_packages.txt
 # (MIT, (c) Microsoft Corporation). `table/mod.rs` describes the rows."""
-URL = re.compile(r'_url = (?:kwargs\.pop\(\s*"template_url",|\()?\s*"([^"]+)"')
+URL = re.compile(r"""url['"]?(?: =|:) (?:kwargs\.pop\(\s*"template_url",|\()?\s*['"](/[^'"]+)""")
 
 
 def path_of(url: str) -> str:
@@ -31,11 +31,14 @@ def facts(source: str) -> Iterator[tuple[str, str]]:
     requests = {}
     for text in functions:
         name = text.partition("(")[0]
-        url, verb = URL.search(text), re.search(r'method="(\w+)"', text)
-        if name.startswith("build_") and url and verb:
+        url = URL.search(text)
+        verb = re.search(r'(?:method="|_client\.)(get|head|put|patch|post|delete)\b', text, re.I)
+        if url and verb:
             requests[name] = path_of(url[1]), verb[1].lower()
-        elif (call := re.search(r"= (build_\w+)\(", text)) and call[1] in requests:
-            path, method = requests[call[1]]
+        # The methods of older SDKs build their own requests.
+        call = re.search(r"= (build_\w+)\(", text)
+        if not name.startswith("build_") and (request := requests.get(call[1] if call else name)):
+            path, method = request
             yield path, method
             if name.endswith("_initial"):
                 yield path, f"slow-{method}"

@@ -34,7 +34,7 @@ STATES = {
     "suspend": "SUSPENDED",
 }
 # They take time, and change nothing that a read shows.
-NO_CHANGE = {"failover", "generateServiceIdentity", "reset", "restart"}
+NO_CHANGE = {"failover", "generateServiceIdentity", "reset", "restart", "updateDdl"}
 # Compute's lists that are edited an item at a time: the list, and the field that tells items apart.
 LISTS = {
     "Association": ("associations", "name"),
@@ -60,7 +60,8 @@ def copies(method: Method, of: Type) -> Cells:
         return {"set": ",".join(f"{it}>{whole[0]}.{it}" for it in fields), "guard": guard}
     pairs = {old: to for old, to in RENAMED.items() if has(method, old) and of.field(to)}
     for name in sorted(method.body.keys() - IDENTIFIERS - {it.split(".")[0] for it in pairs}):
-        pairs |= {name: to for to in (f"config.{name}", name) if of.field(to)}
+        if to := next(filter(of.field, (name, f"config.{name}")), ""):
+            pairs[name] = to
     guard = next((it for it in ("labelFingerprint", "fingerprint") if pairs.pop(it, None)), "")
     return {
         "set": ",".join(f"{old}>{to}" for old, to in pairs.items()),

@@ -29,7 +29,10 @@ EXCEPTIONS: dict[str, Row] = {
     "rrsets.create": ("create", {"id": "name", "is": "named"}),
     "secrets.addVersion": ("create", {"id": "-", "at": "versions"}),
     "servicenetworking.services.connections.create": ("create", {"id": "network"}),
-    "servicenetworking.services.connections.deleteConnection": ("delete", {"id": "consumerNetwork"}),
+    "servicenetworking.services.connections.deleteConnection": (
+        "delete",
+        {"id": "consumerNetwork"},
+    ),
     "servicenetworking.services.connections.patch": ("update", {"id": "network", "is": "upsert"}),
     "serviceusage.services.batchEnable": ("enable-services", {}),
     "versions.access": ("access", {}),
@@ -46,7 +49,11 @@ def is_operation(method: Method) -> bool:
 
 
 def items_field(method: Method) -> str:
-    arrays = [it for it, field in method.response.items() if field.get("items", {}).get("type") != "string" and field.get("type") == "array"]
+    arrays = [
+        it
+        for it, field in method.response.items()
+        if field.get("items", {}).get("type") != "string" and field.get("type") == "array"
+    ]
     usual = [it for it in (method.action, "items") if it in method.response]
     return next(iter(usual + arrays), "")
 
@@ -104,7 +111,7 @@ class Methods:
             "gives": gives if method.gives else "nothing",
             **cells,
             "is": ",".join(filter(None, flags)),
-            "query": ",".join(sorted(method.query)),
+            "query": ",".join(sorted({*method.query, *method.body.keys() & {"updateMask"}})),
         }
 
     def classify(self, method: Method) -> tuple[str, Cells, Type | None]:
@@ -117,16 +124,19 @@ class Methods:
         if is_get(method):
             is_poll = collection_of(path) == "operations" and is_operation(method)
             return "poll" if is_poll else "get", {}, own
-        is_list = name.startswith("list") and (member or method.action == "operations")
-        is_list = is_list or name == "aggregatedList"
-        is_list = is_list or (name == "search" and self.item_type(method.owner))
+        is_list = name.startswith("list") and (bool(member) or method.action == "operations")
+        is_list |= name == "aggregatedList"
+        is_list |= name == "search" and bool(self.item_type(method.owner))
         if method.verb == "GET" and is_list and items_field(method):
             return "list", {"items": items_field(method)}, None
         if not is_custom(method) and (standard := self.standard_write(method, own, member)):
             return standard
         if method.verb == "POST" and (new := self.item_type(method.owner)) and is_custom(method):
             cells = self.create(method, new)
-            if cells["id"].startswith((f"?{new.singular}Id", f"{new.singular}Id")) or name == "submit":
+            if (
+                cells["id"].startswith((f"?{new.singular}Id", f"{new.singular}Id"))
+                or name == "submit"
+            ):
                 return "create", cells, new
         if path.endswith("*") and not is_custom(method):
             return "unmodelled-read" if method.verb == "GET" else "unmodelled", {}, None
@@ -136,7 +146,9 @@ class Methods:
         role, cells = action(method, owner)
         return role, tail | cells, owner
 
-    def standard_write(self, method: Method, own: Type | None, member: Type | None) -> tuple[str, Cells, Type] | None:
+    def standard_write(
+        self, method: Method, own: Type | None, member: Type | None
+    ) -> tuple[str, Cells, Type] | None:
         name = method.name
         if method.verb == "GET":
             return None
@@ -150,7 +162,9 @@ class Methods:
         if member and method.verb == "POST" and not re.match("list|get|query|update", name):
             return "create", self.create(method, member), member
         # A few methods of Compute and Cloud SQL name their resource in the query.
-        places = [f"?{it}" for it in (member.singular, "name") if it in method.query] if member else []
+        places = (
+            [f"?{it}" for it in (member.singular, "name") if it in method.query] if member else []
+        )
         if member and places:
             cells = {"id": f"{places[0]},name"}
             return "delete" if method.verb == "DELETE" else "update", cells, member
@@ -174,7 +188,11 @@ class Methods:
         is_named = place and about(parameters[place]).startswith("Required")
         is_named = is_named or "annotations" in of.field("name")
         is_named = is_named or (of.api.service in NAMED and of.path.startswith("/projects/"))
-        return {"id": ",".join(places) or "-", "body": inner, "is": "named" if is_named and places else ""}
+        return {
+            "id": ",".join(places) or "-",
+            "body": inner,
+            "is": "named" if is_named and places else "",
+        }
 
     def update(self, method: Method, of: Type) -> Cells:
         inner = wrapper(method, of)
@@ -195,6 +213,8 @@ def id_parameter(places: list[str], singular: str) -> str:
 
     ids = [it for it in places if re.fullmatch(r"\??(\w+(Id|_id)|id)", it)]
     alike = [it for it in ids if singular.lower().endswith(stem(it))]
-    others = [it for it in ids if not re.match("request|project|cluster|parent|source|customer", stem(it))]
+    others = [
+        it for it in ids if not re.match("request|project|cluster|parent|source|customer", stem(it))
+    ]
     named = [it for it in places if it in ("?name", f"?{singular}Name")]
     return next(iter(sorted(alike, key=len, reverse=True) + others + named), "")

@@ -45,18 +45,27 @@ def rows(api: Api) -> Iterator[tuple[str, tuple[str, str, str]]]:
             yield root, (path, "type", text(cells=of.cells(of.path in methods.with_id_parameter)))
 
 
+def is_usable(api: Api) -> bool:
+    """Compute's preview has the URLs of its v1. A document that has only operations is a stub."""
+    is_stub = all("/operations" in it.path for it in api.methods)
+    return api.raw["version"] != "preview" and not is_stub
+
+
 def main() -> None:
-    services: dict[str, dict[tuple[str, str, str], set[str]]] = defaultdict(lambda: defaultdict(set))
+    services: dict[str, dict[tuple[str, str, str], set[str]]] = defaultdict(
+        lambda: defaultdict(set)
+    )
     for api in load(Path(sys.argv[1])):
-        # Compute's preview has the URLs of its v1, which is what they serve by default.
-        for root, row in rows(api) if api.raw["version"] != "preview" else []:
+        for root, row in rows(api) if is_usable(api) else []:
             services[api.service][row].add(root)
     print(HEADER)
     for service, roots_by_row in sorted(services.items()):
         every = set().union(*roots_by_row.values())
         print("service", service, *sorted(every))
         for (path, verb, rest), roots in sorted(roots_by_row.items()):
-            print(f"{verb} {'*' if roots == every else ','.join(sorted(roots))} {path} {rest}".strip())
+            print(
+                f"{verb} {'*' if roots == every else ','.join(sorted(roots))} {path} {rest}".strip()
+            )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ FAILED = "FAILED ERROR"
 DELETED = "DELETE_REQUESTED DELETED"
 # These services put only the id in `name`, although their paths take a whole name.
 SHORT_NAMES = {"apigee", "container"}
+# Where these types have their id, which nothing in their documents says.
+ID_FIELDS = {"apidoc": "id", "datastore": "self", "ingressRule": "priority"}
 # In these services, a type that cannot be created or deleted is part of a fixed catalogue.
 CATALOGUES = {"compute", "serviceusage"}
 
@@ -70,11 +72,18 @@ class Type:
 
     def id_field(self) -> str:
         """The field that has the last segment of the name."""
-        names = [f"{self.singular}Reference.{self.singular}Id", f"{self.singular}Id"]
+        variable = self.sample.raw["path"].rpartition("{")[2].strip("+}")
+        names = [
+            f"{self.singular}Reference.{variable}",
+            f"{self.singular}Reference.{self.singular}Id",
+        ]
+        names += [f"{self.singular}Id"]
         if not self.has_whole_name():
-            by_id = self.sample.raw["path"].endswith("Id}") and "format" not in self.field("id")
-            variable = self.sample.raw["path"].rpartition("{")[2].strip("+}")
-            names += [f"{self.singular}Name", *(["id"] if by_id else []), "name", variable, "id"]
+            if self.singular in ID_FIELDS:
+                return ID_FIELDS[self.singular]
+            by_id = variable.endswith("Id") and "format" not in self.field("id")
+            names += [f"{self.singular}Name", *(["id"] if by_id else []), "name", variable]
+            names += ["id", "metadata.name"]
         found = (it for it in names if self.field(it).get("type") in ("string", "integer"))
         return next(found, "") if self.path.endswith("*") else ""
 
@@ -93,7 +102,9 @@ class Type:
         if self.field("id").get("format") == "uint64":
             filled.append("id")
         is_marked = stages[5] or {"deleted", "deleteTime"} & set(filled)
-        kind = re.search(r"\w+#\w+", f"{self.field('kind').get('default')} {about(self.field('kind'))}")
+        kind = re.search(
+            r"\w+#\w+", f"{self.field('kind').get('default')} {about(self.field('kind'))}"
+        )
         flags = {
             "created": "create" in self.roles,
             "implicit": self.always_exists(),

@@ -26,14 +26,15 @@ def is_id(name: str, field: Json) -> bool:
     return bool(is_text and is_named and is_writable(field))
 
 
-def resource(fields: Json) -> Json:
+def resource(api: Api, fields: Json) -> Json:
     body: Json = {name: ID for name, it in fields.items() if is_id(name, it)}
     for name, field in fields.items():
         if name in ("name", "clusterName", "type") and field.get("type") == "string":
-            is_own = name != "type" or "name" in fields and "DNS" in about(field)
+            is_own = name != "type" or "DNS" in about(field)
             body |= {name: ID} if is_own and is_writable(field) else {}
-        elif name.endswith("Reference"):
-            body[name] = {name.removesuffix("Reference") + "Id": ID}
+        elif name.endswith("Reference") or name == "metadata":
+            inner = api.fields(field)
+            body[name] = {it: ID for it in inner if it == "name" or is_id(it, inner[it])}
     return body
 
 
@@ -43,19 +44,26 @@ def cases(api: Api) -> list[Json]:
         collection = get.path.rstrip("*/")
         creates = [api.by_path.get(it) for it in (("POST", collection), ("PUT", get.path))]
         create = next((it for it in creates if it and it.name in ("create", "insert")), None)
-        if not (create and api.getter(collection) and ("DELETE", get.path) in api.by_path):
+        if not (
+            create and ("GET", collection) in api.by_path and ("DELETE", get.path) in api.by_path
+        ):
             continue
-        body = resource(create.body)
-        if wrapper := create.wrapper(get):
-            body[wrapper] = resource(get.response)
-        query = [f"{name}={ID}" for name, it in create.query.items() if is_id(name, it)]
+        body = resource(api, create.body)
+        for name, field in create.body.items():
+            if create.takes != get.gives and field.get("$ref") == get.gives:
+                body[name] = resource(api, get.response)
+        query = [
+            f"{name}={ID}" for name, it in create.query.items() if is_id(name, it) or name == "name"
+        ]
         steps = re.finditer(r"\*+(?=/|$)", collection)
         found.append(
             {
                 "type": f"{api.service} {get.version} {get.path}",
                 "parents": [url(get, collection[: it.end()]) for it in steps],
                 "method": create.verb,
-                "create": "?".join(filter(None, [url(create, create.path), "&".join(query)])),
+                "create": "?".join(
+                    filter(None, [url(create, re.sub(r"\*+$", ID, create.path)), "&".join(query)])
+                ),
                 "body": body,
                 "collection": url(get, collection),
             }

@@ -26,11 +26,9 @@ async fn play(case: &Value) -> Result<(), Box<dyn Error>> {
     for parent in case["parents"].as_array().into_iter().flatten() {
         // Some levels of a path, such as a location, are not resources.
         let seed = || {
-            drop(
-                cloud
-                    .gcp()
-                    .has(parent.as_str().unwrap_or_default(), serde_json::json!({})),
-            )
+            cloud
+                .gcp()
+                .has(parent.as_str().unwrap_or_default(), serde_json::json!({}));
         };
         let _ = panic::catch_unwind(AssertUnwindSafe(seed));
     }

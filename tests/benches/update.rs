@@ -46,7 +46,7 @@ struct Tally {
 
 /// Two clients, one of each front and unaware of each other, make all their edits at once.
 async fn round(seed: u64, tally: &mut Tally) {
-    let cloud = FakeCloud::seeded(seed).strict();
+    let cloud = FakeCloud::seeded(seed);
     cloud.record(Recording::Off);
     cloud.arm().operations().take_between(secs(1), secs(30));
     cloud.gcp().operations().take_between(secs(1), secs(30));
@@ -126,7 +126,7 @@ async fn round(seed: u64, tally: &mut Tally) {
 
 /// The requests for 20 edits of one policy at once, by one client and without faults.
 async fn requests_for_20() -> u64 {
-    let (cloud, settle, kind) = (FakeCloud::new().strict(), Settle::new(), Kind::IamPolicy);
+    let (cloud, settle, kind) = (FakeCloud::new(), Settle::new(), Kind::IamPolicy);
     cloud.gcp().has(PROJECT, json!({}));
     // Responses take time, or each edit would end before the next began.
     let slow = |mark| {

@@ -1,4 +1,4 @@
-//! One run of the `teardown` example's stack on the strict fakes, measured against the best plan.
+//! One run of the `teardown` example's stack on the fakes, measured against the best plan.
 
 #[path = "../../examples/teardown/stack.rs"]
 mod stack;
@@ -27,7 +27,7 @@ pub struct Run {
 
 /// The seed picks the order and the durations. An odd one makes nonsense of the errors' wording.
 pub async fn run(settle: Settle, round_trip: Duration, seed: u64) -> Run {
-    let (cloud, stack) = (FakeCloud::seeded(seed).strict(), Stack::new());
+    let (cloud, stack) = (FakeCloud::seeded(seed), Stack::new());
     cloud.record(Recording::Off);
     if seed % 2 == 1 {
         cloud.scramble_errors();

@@ -29,7 +29,7 @@ async fn delete(client: &ClientWithMiddleware, id: &str) -> Result<Operation, Er
 
 #[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn main() -> Result<(), BoxError> {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     let client = cloud_settle_sdks::client(cloud.in_memory())?;
 
     let instance = create(&client, "cache").await?;
@@ -41,7 +41,7 @@ async fn main() -> Result<(), BoxError> {
 
 #[tokio::test(start_paused = true)]
 async fn a_call_gives_the_resource_or_the_finished_operation() -> Result<(), BoxError> {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     let client = cloud_settle_sdks::client(cloud.in_memory())?;
 
     let instance = create(&client, "a").await?;

@@ -24,8 +24,7 @@ use crate::timing::{Resources, Selector};
 ///   deleted, unless the vault's `properties.securitySettings.softDeleteSettings.softDeleteState`
 ///   is `Disabled`.
 ///
-/// An action changes no JSON, and one whose name starts with `list` counts as a read.
-/// [`strict`](crate::FakeCloud::strict) adds references and Key Vault's soft deletion.
+/// The crate's README lists its references, its actions, and the types that answer at once.
 ///
 /// ```
 #[doc = include_str!("../doctest_prelude.txt")]
@@ -62,8 +61,9 @@ impl Arm {
 
     /// The operations of every type that has no setting of its own.
     ///
-    /// Resource groups and protected items keep their usual protocols. In a strict cloud, so do key
-    /// vaults, availability sets and updates of a network resource's tags.
+    /// Resource groups, key vaults and protected items keep their usual protocols. A write that
+    /// Azure answers at once is still answered at once, unless its type or its resource is given a
+    /// duration.
     pub fn operations(&self) -> ArmOperations {
         self.select(Selector::Operations(Resources::All))
     }
@@ -109,7 +109,7 @@ impl Arm {
 
     /// Makes a type honour the `Repeatability-*` and `Operation-Id` headers, for 5 minutes.
     ///
-    /// In a strict cloud no type does by default. In any other, every type does.
+    /// No type does by default.
     pub fn honours_repeatability(&self, resource_type: &str) -> &Self {
         let types = &mut self.cloud.lock().fakes.arm.repeatable_types;
         types.insert(resource_type.to_lowercase());

@@ -11,21 +11,10 @@ use crate::timing::{Resources, Selector};
 
 /// Sets up the fake GCP of a [`FakeCloud`](crate::FakeCloud).
 ///
-/// | host | serves | a write to a busy resource gets |
-/// | --- | --- | --- |
-/// | `container.googleapis.com` | clusters and node pools | see [`clusters_allow`](Self::clusters_allow) |
-/// | `compute.googleapis.com` | any zonal, regional or global collection | 400 `resourceNotReady` |
-/// | `sqladmin.googleapis.com` | instances, databases and users | 409 `operationInProgress` |
-/// | `bigquery.googleapis.com` | jobs and queries | |
-/// | any other `*.googleapis.com` | any collection, with `google.longrunning` operations | 409 `ABORTED` |
-///
-/// All but BigQuery have create, read, list, update, delete, actions and IAM policies. Unless the
-/// cloud is [strict](crate::FakeCloud::strict), an update merges its whole body whatever its
-/// `updateMask`, and so does an action named `set…`.
-///
-/// Resource Manager's projects and folders, and IAM's roles and identity pools, are soft-deleted:
-/// they read as deleted until they are purged or get `:undelete`, and a second delete is a 404.
-/// Roles, and projects at `v1` but for their creation, answer at once with no operation.
+/// It serves every Cloud API on `*.googleapis.com` from a table that is made from Google's
+/// discovery documents. A method takes the parameters that its document lists, and answers at once
+/// or with an operation as that says. A service with no document is taken to follow Google's design
+/// guide. The crate's README has the details.
 ///
 /// ```
 #[doc = include_str!("../doctest_prelude.txt")]
@@ -84,6 +73,8 @@ impl Gcp {
     }
 
     /// The operations of every collection that has no setting of its own.
+    ///
+    /// A method that returns no operation answers at once, whatever is set.
     pub fn operations(&self) -> GcpOperations {
         self.select(Selector::Operations(Resources::All))
     }
@@ -134,9 +125,9 @@ impl Gcp {
         self
     }
 
-    /// Makes a `google.longrunning` service, such as `redis`, honour `requestId` for an hour.
+    /// Makes every method of a service, such as `redis`, take `requestId` and honour it for an hour.
     ///
-    /// In a strict cloud only the services that document it do by default. In any other, all do.
+    /// By default only the methods that document it do.
     pub fn honours_request_ids(&self, service: &str) -> &Self {
         let services = &mut self.cloud.lock().fakes.gcp.services_with_request_ids;
         services.insert(service.to_owned());

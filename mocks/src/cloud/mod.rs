@@ -29,10 +29,13 @@ use crate::transport::Transport;
 
 /// A fake Azure and a fake GCP, on tokio's clock. Clones share one state.
 ///
+/// The fakes refuse what the real clouds refuse, such as a dangling reference, a stale etag or an
+/// unknown query parameter. A request that they do not model fails the test.
+///
 /// It runs no task. Each request or question first brings the state up to the caller's time, so
 /// create it and use it inside the runtime of the test.
 ///
-/// The examples in these pages start from `let cloud = FakeCloud::new().strict()` on a paused
+/// The examples in these pages start from `let cloud = FakeCloud::new()` on a paused
 /// clock. Their `send` makes one request through [`in_memory`](Self::in_memory), and `GROUP` and
 /// `VM` are the URLs of a resource group and of a virtual machine in it.
 ///
@@ -66,12 +69,6 @@ impl FakeCloud {
     /// The same seed and the same requests, in the same order, give the same run.
     pub fn seeded(seed: u64) -> Self {
         Self(Arc::new(Shared::new(seed)))
-    }
-
-    /// Does nothing: the checks are always on.
-    #[must_use = "it returns the cloud"]
-    pub fn strict(self) -> Self {
-        self
     }
 
     /// Sets up the fake Resource Manager.
@@ -193,10 +190,10 @@ impl FakeCloud {
         self
     }
 
-    /// Lets a [strict](Self::strict) cloud accept an action that it does not model.
+    /// Lets the cloud accept an action that it does not model.
     ///
     /// The action runs as an operation and changes nothing. One that only reads, such as
-    /// `listKeys`, returns `{}`.
+    /// `listSecrets`, returns `{}`.
     ///
     /// ```
     #[doc = include_str!("../doctest_prelude.txt")]

@@ -8,7 +8,7 @@ use super::table::Role;
 use super::{actions, envelope};
 use crate::error::CloudError;
 use crate::json::{self, without_nulls};
-use crate::store::{Key, Operation, View};
+use crate::store::{Key, Operation, Resource, View};
 
 /// Returns the cluster's key, if a cluster that runs `limit` operations has room for one on `name`.
 pub(super) fn admit(name: &Name, limit: usize, view: View<'_>) -> Result<Key, CloudError> {
@@ -87,6 +87,28 @@ pub(super) fn link(request: &GcpRequest<'_>, name: &str, rest: Option<&str>) -> 
         project_number(project),
         rest.unwrap_or(own_rest)
     )
+}
+
+/// What a cluster shows beside the fields in the table, as a merge patch.
+pub(super) fn cluster_fields(name: &Name, cluster: &Resource) -> Value {
+    let (project, region) = (name.project(), name.region().unwrap_or_default());
+    // However the create spelt them, these are shown as relative names.
+    let named = |field: &str, collection: &str| {
+        let mut references = cluster.document.references.iter();
+        let own = references.find(|it| it.source.strip_prefix("resource.") == Some(field));
+        own.map_or_else(
+            || format!("projects/{project}/{collection}/default"),
+            |it| it.name.clone(),
+        )
+    };
+    json!({
+        "location": name.location(),
+        "zone": name.location(),
+        "networkConfig": {
+            "network": named("network", "global/networks"),
+            "subnetwork": named("subnetwork", &format!("regions/{region}/subnetworks")),
+        },
+    })
 }
 
 /// Applies a `ClusterUpdate`, in which `desiredFoo` sets the cluster's `foo`.

@@ -44,7 +44,10 @@ pub(super) fn list(
         })?,
         view,
     };
-    let page = if name.is_operation() {
+    // API hub has resources that are called operations, and lists them in a field of another name.
+    let page = if name.id() == "operations"
+        && matches!(request.method.items, "" | "operations" | "items")
+    {
         list.operations()
     } else {
         list.resources()

@@ -183,10 +183,6 @@ impl Name {
         self.family == Family::Gke && self.collection() == "clusters"
     }
 
-    pub(super) fn is_operation(&self) -> bool {
-        self.collection() == "operations"
-    }
-
     pub(super) fn has_wildcard(&self) -> bool {
         self.segments.iter().any(|segment| segment == "-")
     }

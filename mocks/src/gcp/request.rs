@@ -73,6 +73,9 @@ impl<'a> GcpRequest<'a> {
             self.name = name;
         } else if let Some(id) = given {
             self.name = self.name.child(&id);
+            if self.name.is_collection() {
+                return Err("the name of its resource has a form that is not modelled".to_owned());
+            }
         } else if self.role() == Role::Create && !self.method.needs_id {
             self.name = self.name.child(&fake.assign_id());
         }

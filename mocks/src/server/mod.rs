@@ -49,8 +49,8 @@ impl Drop for Server {
 impl FakeCloud {
     /// Serves both clouds over plain HTTP, on a task of the current runtime.
     ///
-    /// A request has the cloud's usual path, whose shape decides the service, and needs no special
-    /// header. Poll URLs and other links lead back to the port. The ledger and the timeline show
+    /// A request has the cloud's usual path. It may name its service in `Host`, or by a prefix such as
+    /// `/pubsub.googleapis.com`, and otherwise the path's shape decides. Poll URLs and other links lead back to the port. The ledger and the timeline show
     /// the cloud's own URLs. A request that no fake understands gets 501, and a body over 4 MiB
     /// gets 413. The crate's README lists the paths, and the control endpoints under `/_mock/`.
     ///
@@ -62,7 +62,7 @@ impl FakeCloud {
     ///
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// let cloud = FakeCloud::new().strict();
+    /// let cloud = FakeCloud::new();
     /// let server = cloud.serve("127.0.0.1:0").await?;
     ///
     /// let group = "/subscriptions/s/resourceGroups/g";

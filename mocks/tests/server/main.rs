@@ -12,7 +12,7 @@ use std::time::Duration;
 use cloud_settle_mock::{FakeCloud, Server};
 use serde_json::Value;
 
-/// A strict cloud on a port. Its operations end by the next request, so no test has to wait.
+/// A cloud on a port. Its operations end by the next request, so no test has to wait.
 struct Port {
     cloud: FakeCloud,
     server: Server,

@@ -31,7 +31,7 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new(rng: &mut Rng, conduct: Conduct) -> Self {
-        let (cloud, reads_lag) = (FakeCloud::seeded(rng.u64(..)).strict(), rng.u8(..4) == 0);
+        let (cloud, reads_lag) = (FakeCloud::seeded(rng.u64(..)), rng.u8(..4) == 0);
         let mut settle = on_tokios_clock(Settle::new().jitter_seed(rng.u64(..)));
         cloud.record(Recording::Off).chaos(FAULT_RATE);
         if reads_lag {

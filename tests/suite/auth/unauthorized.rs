@@ -76,7 +76,7 @@ async fn a_passing_failure_to_renew_is_waited_out() {
 #[tokio::test(start_paused = true)]
 async fn many_401s_cause_one_fetch() {
     for front in Front::BOTH {
-        let cloud = FakeCloud::new().strict();
+        let cloud = FakeCloud::new();
         cloud.arm().has(&arm(VM), json!({}));
         let client = Client::with_source(front, cloud.in_memory(), secs(1), |n| Ok(hourly(n)));
         client.settle(vm("GET")).await.unwrap();
@@ -90,7 +90,7 @@ async fn many_401s_cause_one_fetch() {
 #[tokio::test(start_paused = true)]
 async fn a_token_that_is_revoked_in_mid_wait_is_replaced() {
     for front in Front::BOTH {
-        let cloud = FakeCloud::new().strict();
+        let cloud = FakeCloud::new();
         cloud.arm().has(&arm(VM), json!({}));
         cloud.arm().operations().take(secs(600));
         let client = Client::new(front, cloud.in_memory());

@@ -30,7 +30,7 @@ fn machine() -> Value {
 
 /// A machine with a NIC. Its delete takes 10 minutes, and no rule knows any refusal.
 fn cloud() -> FakeCloud {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     let azure = cloud.scramble_errors().arm();
     azure
         .has(&arm(NIC), json!({}))

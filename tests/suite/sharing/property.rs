@@ -16,7 +16,7 @@ use super::{busy, in_steps, subnet};
 
 /// Gives the number of calls that settle.
 async fn play(settle: Settle, seed: u64) -> usize {
-    let (mut rng, cloud) = (Rng::with_seed(seed), FakeCloud::seeded(seed).strict());
+    let (mut rng, cloud) = (Rng::with_seed(seed), FakeCloud::seeded(seed));
     let (azure, gcp) = (cloud.record(Recording::Off).arm(), cloud.gcp());
     let longest = secs(rng.u64(5..60));
     azure

@@ -76,7 +76,7 @@ async fn a_queue_holds_no_call_past_its_final_request() {
 
 /// A network with subnets `0..count`, whose deletes take `each`.
 fn network(count: u32, each: Duration) -> FakeCloud {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     for name in 0..count {
         cloud
             .arm()

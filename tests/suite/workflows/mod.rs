@@ -125,10 +125,10 @@ impl<N: Network> Stack<N> {
     }
 }
 
-/// A strict cloud of its own for each front.
+/// A cloud of its own for each front.
 fn clouds() -> impl Iterator<Item = (FakeCloud, Stack<Transport>)> {
     Front::BOTH.into_iter().map(|front| {
-        let cloud = FakeCloud::seeded(1).strict();
+        let cloud = FakeCloud::seeded(1);
         let stack = Stack::new(front, cloud.in_memory());
         (cloud, stack)
     })

@@ -181,7 +181,7 @@ async fn an_update_that_changes_nothing_still_waits_for_what_was_asked() {
 
 #[tokio::test(start_paused = true)]
 async fn updates_can_be_spawned_and_share_an_outer_limit() {
-    let cloud = FakeCloud::new().strict();
+    let cloud = FakeCloud::new();
     cloud.gcp().has(PROJECT, json!({}));
     let service = (tower::ServiceBuilder::new().concurrency_limit(2))
         .layer(SettleLayer::default())

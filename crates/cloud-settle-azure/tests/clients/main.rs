@@ -17,7 +17,7 @@ const fn secs(seconds: u64) -> Duration {
 
 /// A strict cloud that has [`GROUP`], and whose operations take five minutes.
 fn cloud() -> FakeCloud {
-    let cloud = FakeCloud::seeded(1).strict();
+    let cloud = FakeCloud::seeded(1);
     cloud.arm().has(GROUP, serde_json::json!({}));
     cloud.arm().operations().take(secs(300));
     cloud.key_vault().requires_token().operations_take(secs(30));

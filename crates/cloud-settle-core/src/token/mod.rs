@@ -44,7 +44,7 @@ const CLOCK_TOLERANCE_MICROS: u64 = 1_000_000;
 /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
 /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// use cloud_settle::{ResumeToken, prelude::*};
-/// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
+/// # let cloud = cloud_settle_mock::FakeCloud::new();
 /// # let url = "https://management.azure.com/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/disks/d?api-version=1";
 /// # cloud.arm().has(url, serde_json::json!({"location": "westeurope"}));
 /// # let http = cloud_settle::client_builder().build()?;

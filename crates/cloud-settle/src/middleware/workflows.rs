@@ -34,7 +34,7 @@ pub trait WorkflowRequestExt: CallOptions {
     /// use serde_json::{Value, json};
     ///
     /// let project = "https://cloudresourcemanager.googleapis.com/v3/projects/p";
-    /// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
+    /// # let cloud = cloud_settle_mock::FakeCloud::new();
     /// # cloud.gcp().has(project, json!({}));
     /// # let client = reqwest_middleware::ClientBuilder::new(cloud_settle::client_builder().build()?)
     /// #     .with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();
@@ -83,7 +83,7 @@ pub trait WorkflowRequestExt: CallOptions {
     /// use serde_json::Value;
     ///
     /// let url = "https://redis.googleapis.com/v1/projects/p/locations/l/instances";
-    /// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
+    /// # let cloud = cloud_settle_mock::FakeCloud::new();
     /// # cloud.page_size(2);
     /// # for name in ["a", "b", "c"] { cloud.gcp().has(&format!("{url}/{name}"), serde_json::json!({})); }
     /// # let client = reqwest_middleware::ClientBuilder::new(cloud_settle::client_builder().build()?)
@@ -106,7 +106,7 @@ pub trait WorkflowRequestExt: CallOptions {
     /// use cloud_settle::prelude::*;
     ///
     /// let secret = "https://v.vault.azure.net/secrets/password?api-version=7.4";
-    /// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
+    /// # let cloud = cloud_settle_mock::FakeCloud::new();
     /// # cloud.key_vault().has_secret(secret, "hunter2");
     /// # let client = reqwest_middleware::ClientBuilder::new(cloud_settle::client_builder().build()?)
     /// #     .with(cloud_settle::Settle::new()).with(cloud.in_memory()).build();

@@ -34,7 +34,7 @@ use crate::workflows::{self, Client, List, Reply, Start, Updated};
 /// use serde_json::{Value, json};
 ///
 /// let disks = "https://compute.googleapis.com/compute/v1/projects/p/zones/us-east1-b/disks";
-/// # let cloud = cloud_settle_mock::FakeCloud::new().strict();
+/// # let cloud = cloud_settle_mock::FakeCloud::new();
 /// # cloud.gcp().has(&format!("{disks}/d"), json!({}));
 /// # let network = cloud.in_memory();
 /// let mut service = tower::ServiceBuilder::new().layer(SettleLayer::default()).service(network);

@@ -10,7 +10,7 @@ use crate::gcp::{document, errors};
 use crate::json;
 use crate::store::{Change, Operation, Step, View};
 
-pub(super) const NAME_SERVERS: [&str; 2] = [
+const NAME_SERVERS: [&str; 2] = [
     "ns-cloud-a1.googledomains.com.",
     "ns-cloud-a2.googledomains.com.",
 ];
@@ -24,6 +24,16 @@ pub(super) fn record_name(zone: &Name, record: &Value) -> Option<Name> {
 /// Whether a key is of a record of the types that a zone has when it is empty.
 pub(in crate::gcp) fn is_zone_record(key: &str) -> bool {
     key.starts_with("dns:") && (key.ends_with("/NS") || key.ends_with("/SOA"))
+}
+
+/// A public zone shows no private settings, although Terraform's provider sends empty ones.
+pub(super) fn zone_fields(zone: &Value) -> Value {
+    match zone["visibility"].as_str() {
+        Some("private") => json!({"nameServers": NAME_SERVERS}),
+        _ => {
+            json!({"nameServers": NAME_SERVERS, "visibility": "public", "privateVisibilityConfig": null})
+        }
+    }
 }
 
 pub(super) fn zone_records(zone: &Name, json: &Value, view: View<'_>) -> Vec<Step> {

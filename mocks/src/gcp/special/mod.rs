@@ -11,7 +11,7 @@ pub(super) use self::dns::{is_zone_record, operation as dns_operation};
 pub(super) use self::versions::access;
 use super::name::{Name, project_number};
 use super::request::GcpRequest;
-use super::{document, errors};
+use super::{document, errors, gke};
 use crate::error::CloudError;
 use crate::json;
 use crate::store::{Resource, Step, Steps, View};
@@ -106,14 +106,14 @@ pub(super) fn fields(
         ("iam", "serviceAccounts") => accounts::fields(name, stored),
         ("secretmanager", "versions") => json!({"payload": null}),
         ("cloudkms", "cryptoKeys") => versions::primary(request, name, json, view),
-        ("dns", "managedZones") => json!({"nameServers": dns::NAME_SERVERS}),
+        ("dns", "managedZones") => dns::zone_fields(json),
         ("dns", "changes") => {
             json!({"status": "done", "startTime": crate::store::rfc3339(stored.created)})
         }
         ("dns", "rrsets") => json!({"name": name.parent().id(), "type": name.id()}),
         ("storage", "b") => json!({"id": name.id()}),
         ("sqladmin", _) => json!({"project": name.project()}),
-        ("container", "clusters") => json!({"location": name.location(), "zone": name.location()}),
+        ("container", "clusters") => gke::cluster_fields(name, stored),
         ("cloudresourcemanager", "tagKeys" | "tagValues") => {
             json!({"namespacedName": tag_name(json, view)})
         }

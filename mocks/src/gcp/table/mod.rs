@@ -58,7 +58,8 @@ impl Service {
             root.get(..=root.find(|it: char| it.is_ascii_digit())?)
         }
         let alike = || {
-            let wanted = major(root)?;
+            // Identity Platform serves `v2` at `admin/v2` too.
+            let wanted = major(root.trim_start_matches("admin/"))?;
             self.roots.iter().find(|it| major(it) == Some(wanted))
         };
         Some(Api {
