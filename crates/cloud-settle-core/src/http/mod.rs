@@ -34,7 +34,7 @@ pub(crate) use self::{
     error::ProtocolError,
     link::{Link, has_dot_segment},
     outline::outline,
-    path::ResourcePath,
+    path::{ResourcePath, without_verb},
     place::Place,
     redact::{MAX_SHOWN_URL, Redactor, one_line},
     request_ids::RequestIds,

@@ -12,11 +12,9 @@ pub(crate) struct ResourcePath<'a> {
 impl<'a> ResourcePath<'a> {
     /// The segments from last to first, without a custom method such as `:destroy`.
     pub(crate) fn segments_back(self) -> impl Iterator<Item = &'a str> + Clone {
-        let path = match self.path.rsplit_once(':') {
-            Some((path, verb)) if verb.bytes().all(|it| it.is_ascii_alphabetic()) => path,
-            _ => self.path,
-        };
-        path.rsplit('/').filter(|segment| !segment.is_empty())
+        without_verb(self.path)
+            .rsplit('/')
+            .filter(|segment| !segment.is_empty())
     }
 
     /// The collection that the resource is in, such as `subnets`.
@@ -57,6 +55,15 @@ impl<'a> ResourcePath<'a> {
                         .is_some_and(|it| is_like(part, it))
                 })
         })
+    }
+}
+
+/// A path or a segment without a custom method such as `:start`. It goes by shape alone, so a name
+/// such as `image:latest` loses its tag too. A request's own URL is read by `catalogue::Route`.
+pub(crate) fn without_verb(path: &str) -> &str {
+    match path.rsplit_once(':') {
+        Some((path, verb)) if verb.bytes().all(|it| it.is_ascii_alphabetic()) => path,
+        _ => path,
     }
 }
 

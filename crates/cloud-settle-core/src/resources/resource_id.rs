@@ -1,5 +1,6 @@
 //! A resource's path, in a form in which its spellings in URLs, bodies and errors are equal.
 
+use crate::http::without_verb;
 use crate::model::Scope;
 
 /// The collections with which a full resource id begins.
@@ -181,11 +182,7 @@ fn children_key(parent: &[&str]) -> Scope {
 
 /// The segments, without a custom method such as `:start`.
 fn split(path: &str) -> impl Iterator<Item = &str> {
-    let path = match path.rsplit_once(':') {
-        Some((path, verb)) if verb.bytes().all(|it| it.is_ascii_alphabetic()) => path,
-        _ => path,
-    };
-    (path.split('/').filter(|it| !it.is_empty())).take(MAX_SEGMENTS)
+    (without_verb(path).split('/').filter(|it| !it.is_empty())).take(MAX_SEGMENTS)
 }
 
 fn is_among(word: &str, words: &[&str]) -> bool {

@@ -1,9 +1,8 @@
 //! Telling a GCP URL from any other.
 
 use crate::catalogue::{Route, is_version};
-use crate::http::{Call, text::is_under};
+use crate::http::{Call, text::is_under, without_verb};
 use crate::model::Cloud;
-use crate::protocols::gcp::url::cut_verb;
 
 pub(crate) fn by_host(host: &str) -> Option<Cloud> {
     is_under(host, "googleapis.com").then_some(Cloud::Gcp)
@@ -12,6 +11,8 @@ pub(crate) fn by_host(host: &str) -> Option<Cloud> {
 pub(crate) fn by_shape(call: &Call<'_>) -> Option<Cloud> {
     let mut pairs = call.segments().zip(call.segments().skip(1));
     pairs
-        .any(|(first, second)| is_version(first) && Route::CONTAINERS.contains(&cut_verb(second)))
+        .any(|(first, second)| {
+            is_version(first) && Route::CONTAINERS.contains(&without_verb(second))
+        })
         .then_some(Cloud::Gcp)
 }

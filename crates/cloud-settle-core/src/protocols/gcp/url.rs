@@ -4,14 +4,10 @@ use http::Method;
 use url::Url;
 
 use crate::catalogue::{Route, is_version};
-use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text};
+use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text, without_verb};
 use crate::protocols::{Context, WaitMethod};
 
 const MAX_NAME: usize = 4096;
-
-pub(crate) fn cut_verb(segment: &str) -> &str {
-    segment.split(':').next().unwrap_or_default()
-}
 
 /// Whether the call turns an API on or off for a project, which can be done twice without harm.
 pub(crate) fn switches_a_service(route: &Route<'_>) -> bool {
@@ -150,7 +146,7 @@ fn is_plain_path(path: &str) -> bool {
 /// The call's path through its version, and whatever else precedes every resource name.
 pub(crate) fn prefix(call: &Call<'_>, name: &str) -> Result<String, ProtocolError> {
     let segments: Vec<_> = call.segments().skip_while(|it| *it == "upload").collect();
-    let version = segments.iter().position(|it| is_version(cut_verb(it)));
+    let version = segments.iter().position(|it| is_version(without_verb(it)));
     let version = version.ok_or(ProtocolError::UnusableUrl)?;
     // Pub/Sub Lite's names follow `/v1/admin/`.
     let root = name.split('/').next();
@@ -160,7 +156,7 @@ pub(crate) fn prefix(call: &Call<'_>, name: &str) -> Result<String, ProtocolErro
             .is_some_and(|it| !Route::CONTAINERS.contains(it))
         && root.is_some_and(|root| Route::CONTAINERS.contains(&root));
     let parts = segments.iter().take(version + 1 + usize::from(is_longer));
-    Ok(parts.flat_map(|it| ["/", cut_verb(it)]).collect())
+    Ok(parts.flat_map(|it| ["/", without_verb(it)]).collect())
 }
 
 /// A link to the resource with this relative name, in the call's own API.

@@ -47,6 +47,7 @@ enum PairTest<'a> {
     Equal,
     /// They have the same index, and pass this.
     InPlace(&'a dyn Fn(&Value, &Value) -> bool),
+    /// They pass this, and have the same name if the item that is looked for has one.
     Anywhere(&'a dyn Fn(&Value, &Value) -> bool),
 }
 
@@ -92,6 +93,10 @@ fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
 /// Gives each item of `to` an index in `from`, by the first of the tests that finds one free.
 fn pair(from: &[Value], to: &[Value], tests: &[PairTest<'_>]) -> Vec<Option<usize>> {
     let (mut found, mut free) = (vec![None; to.len()], BTreeSet::from_iter(0..from.len()));
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    for (index, item) in from.iter().enumerate() {
+        namesakes.entry(fields::name(item)).or_default().push(index);
+    }
     for test in tests {
         let mut equal = by_value(
             from,
@@ -107,6 +112,14 @@ fn pair(from: &[Value], to: &[Value], tests: &[PairTest<'_>]) -> Vec<Option<usiz
                     .get(&index)
                     .copied()
                     .filter(|at| test(&from[*at], item)),
+                PairTest::Anywhere(test) if fields::name(item).is_some() => {
+                    let mut found = namesakes
+                        .get(&fields::name(item))
+                        .into_iter()
+                        .flatten()
+                        .copied();
+                    found.find(|at| free.contains(at) && test(&from[*at], item))
+                }
                 PairTest::Anywhere(test) => free.iter().copied().find(|at| test(&from[*at], item)),
             };
             if let Some(at) = slot {
