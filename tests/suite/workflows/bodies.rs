@@ -227,3 +227,15 @@ async fn a_read_that_is_no_resource_is_an_error() {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_field_of_a_table_entity_is_sent_with_its_type() {
+    let url = "https://a.table.core.windows.net/t(PartitionKey='p',RowKey='r')";
+    let entity = |size| json!({"size": size, "size@odata.type": "Edm.Int64"});
+    for stack in scripts([ok(entity("1")), ok(entity("2"))]) {
+        let resize = |it: &mut Value| it["size"] = json!("2");
+        stack.update(bare("PATCH", url), resize).await.unwrap();
+
+        assert_eq!(sent(&stack.network, 1).1, entity("2"));
+    }
+}

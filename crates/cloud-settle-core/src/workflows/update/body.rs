@@ -1,5 +1,7 @@
 //! The body of the write, in each of the forms that APIs take.
 
+use std::mem::discriminant;
+
 use serde_json::{Map, Value, json};
 
 use super::fields::{self, are_objects, changed};
@@ -70,7 +72,18 @@ fn changed_fields(before: &Value, after: &Value) -> Map<String, Value> {
         };
         (name.to_owned(), value)
     };
-    changed(before, after).map(field).collect()
+    // Table storage takes a value for a string unless its type comes with it.
+    let annotation = |name: &str| {
+        let annotation = format!("{name}@odata.type");
+        let is_same_kind = discriminant(&before[name]) == discriminant(&after[name]);
+        let kind = after.get(&annotation).filter(|_| is_same_kind)?;
+        Some((annotation, kind.clone()))
+    };
+    let annotations = changed(before, after).filter_map(annotation);
+    changed(before, after)
+        .map(field)
+        .chain(annotations)
+        .collect()
 }
 
 /// `after`, with a null for each field that it has lost. That means the same to a service that
