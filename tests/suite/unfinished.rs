@@ -128,3 +128,10 @@ async fn a_read_says_how_ready_the_resource_is_without_waiting() {
         assert_eq!(played.result.unwrap().readiness(), expected, "{response:?}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_cleared_queue_is_not_read_since_that_would_take_a_message() {
+    let messages = "https://a.queue.core.windows.net/q/messages";
+    let clear = request("DELETE", messages, Value::Null).until(Until::gone());
+    play(clear, [reply(204)]).await.assert(SUCCEEDED, "DELETE");
+}

@@ -7,7 +7,7 @@ use url::Url;
 use crate::clouds;
 use crate::http::{Call, Link, Payload, Response};
 use crate::model::{Cloud, Options, Settings};
-use crate::readiness;
+use crate::readiness::ResourceState;
 
 /// The state that one read shows, by the rules of [`Until::ready`](crate::Until::ready).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,10 +74,10 @@ impl Snapshot {
         let cx = clouds::context(call, settings, &options);
         match clouds::readiness(&cx, &Link::SAME_PATH, &read).0 {
             _ if read.damage().is_some() => Readiness::Unknown,
-            readiness::Readiness::Ready => Readiness::Ready,
-            readiness::Readiness::Running => Readiness::Changing,
-            readiness::Readiness::AtRest => Readiness::Stopped,
-            readiness::Readiness::Failed => Readiness::Failed,
+            ResourceState::Ready => Readiness::Ready,
+            ResourceState::Running => Readiness::Changing,
+            ResourceState::AtRest => Readiness::Stopped,
+            ResourceState::Failed => Readiness::Failed,
             _ => Readiness::Unknown,
         }
     }

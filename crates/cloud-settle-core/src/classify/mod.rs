@@ -8,7 +8,7 @@ mod symptom;
 
 pub(crate) use self::{
     case::{Case, Text},
-    row::{Basis, Row, rule},
+    row::{Confidence, Row, rule},
 };
 pub use self::{summary::ErrorSummary, symptom::Symptom};
 use crate::model::{Class, Options, Rule, Settings, Verdict};
@@ -19,7 +19,7 @@ pub(crate) struct Classification<'a> {
     pub(crate) rule: Option<&'a str>,
     pub(crate) class: Class,
     pub(crate) verdict: Verdict,
-    pub(crate) basis: Basis,
+    pub(crate) confidence: Confidence,
     /// A code says that the request was refused before any work began. Only this lets an unsafe
     /// write be sent again after a 5xx, so a message does not count.
     pub(crate) proves_refusal: bool,
@@ -30,8 +30,8 @@ pub(crate) struct Classification<'a> {
 impl Classification<'_> {
     /// Whether a poll or another read that gets this error is simply tried again.
     pub(crate) fn is_transient(&self) -> bool {
-        let is_busy =
-            matches!(self.class, Class::Busy | Class::Throttled) && self.basis == Basis::Known;
+        let is_busy = matches!(self.class, Class::Busy | Class::Throttled)
+            && self.confidence == Confidence::Known;
         self.verdict == Verdict::Wait || (is_busy && matches!(self.verdict, Verdict::Patient(_)))
     }
 }
@@ -60,9 +60,9 @@ pub(crate) fn classify<'a>(
         class,
         symptom: symptom::of(case, class).filter(|_| !is_final),
         verdict: rule.map_or(Verdict::Fail, |rule| rule.verdict),
-        basis: match callers {
-            Some(_) => Basis::Known,
-            None => row.map_or(Basis::Default, |it| it.basis),
+        confidence: match callers {
+            Some(_) => Confidence::Known,
+            None => row.map_or(Confidence::Default, |it| it.confidence),
         },
         proves_refusal: callers.is_some_and(vouches_for_refusal)
             || row.is_some_and(|it| it.has_proof(case)),
@@ -72,7 +72,7 @@ pub(crate) fn classify<'a>(
 fn built_in<'a>(case: &Case<'_>, settings: &Settings, rows: &'a [Row]) -> Option<&'a Row> {
     let mut may_guess = settings.guesses;
     rows.iter().find(|row| {
-        if (row.basis == Basis::Guess && !may_guess) || !row.matches(case) {
+        if (row.confidence == Confidence::Guess && !may_guess) || !row.matches(case) {
             return false;
         }
         // A guess must not bring back the wait that the caller has just turned off.

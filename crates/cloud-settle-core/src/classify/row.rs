@@ -9,7 +9,7 @@ type Test = fn(&Case<'_>) -> bool;
 
 /// How much a row's verdict is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Basis {
+pub(crate) enum Confidence {
     /// The row is for an error that is on record.
     Known,
     /// The row goes by cues in the wording, which no service promises.
@@ -22,7 +22,7 @@ pub(crate) enum Basis {
 pub(crate) struct Row {
     pub(crate) rule: Rule,
     pub(crate) evidence: &'static str,
-    pub(crate) basis: Basis,
+    pub(crate) confidence: Confidence,
     pub(crate) text: Text,
     /// A condition that a [`Rule`] cannot express, and how the manual words it.
     pub(crate) test: Option<(&'static str, Test)>,
@@ -42,7 +42,7 @@ impl Rule {
         Row {
             rule: self,
             evidence,
-            basis: Basis::Known,
+            confidence: Confidence::Known,
             text: Text::Prose,
             test: None,
             refusal_codes: &[],
@@ -61,8 +61,8 @@ impl Row {
         Self { text, ..self }
     }
 
-    pub(crate) fn with_basis(self, basis: Basis) -> Self {
-        Self { basis, ..self }
+    pub(crate) fn with_confidence(self, confidence: Confidence) -> Self {
+        Self { confidence, ..self }
     }
 
     pub(crate) fn proves_refusal(self, refusal_codes: &'static [&'static str]) -> Self {
@@ -78,7 +78,7 @@ impl Row {
     }
 
     pub(super) fn matches(&self, case: &Case<'_>) -> bool {
-        (self.basis != Basis::Guess || self.may_guess_at(case))
+        (self.confidence != Confidence::Guess || self.may_guess_at(case))
             && case.meets(&self.rule, Class::Other, self.text)
             && self.test.is_none_or(|(_, test)| test(case))
     }

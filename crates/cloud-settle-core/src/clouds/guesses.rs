@@ -9,7 +9,7 @@ use http::{Method, StatusCode};
 use super::limits::will_not_free;
 use super::missing::message_says_so;
 use super::{BUSY_PROSE, is_repeated_safely_after_failure};
-use crate::classify::{Basis, Case, Row, Text, rule};
+use crate::classify::{Case, Confidence, Row, Text, rule};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
 
 const PATIENT: Verdict = Verdict::PATIENT;
@@ -50,7 +50,7 @@ pub(super) fn first() -> Vec<Row> {
             .because("A new Healthcare dataset reads so. To call it gone would drop a live resource."),
         rule("guess.count-quota", Quota, Fail)
             .when_status([429])
-            .because("IAM sends its limit on service accounts as 429, and asks for a wait of a day.").with_basis(Basis::Guess)
+            .because("IAM sends its limit on service accounts as 429, and asks for a wait of a day.").with_confidence(Confidence::Guess)
             .only_if("the limit is 0, `RetryInfo` asks for over an hour, or it names a count and nothing suggests a rate", will_not_free),
     ]
 }
@@ -245,7 +245,7 @@ pub(super) fn weak() -> Vec<Row> {
 }
 
 pub(super) fn as_guess(row: Row) -> Row {
-    row.with_basis(Basis::Guess)
+    row.with_confidence(Confidence::Guess)
 }
 
 /// Whether a write that lacks something may be early. One that takes something away, or acts on

@@ -32,7 +32,7 @@ use crate::model::{
     Bucket, Cloud, Options, Repeat, Scope, Settings, Status, Verdict, WriteScopes, times,
 };
 use crate::protocols::{Access, Context, End, Operation, Protocol, Start, Tables};
-use crate::readiness::Readiness;
+use crate::readiness::ResourceState;
 
 const BUSY_PROSE: Verdict = Verdict::Patient(times::BUSY_PROSE);
 
@@ -146,7 +146,7 @@ pub(crate) trait Conventions: Sync {
     }
 
     /// What a read of the resource at `link` says of its readiness.
-    fn readiness(&self, cx: &Context<'_>, link: &Link, read: &Response) -> (Readiness, Status) {
+    fn readiness(&self, cx: &Context<'_>, link: &Link, read: &Response) -> (ResourceState, Status) {
         cx.readiness(link, read)
     }
 
@@ -211,9 +211,9 @@ pub(crate) fn resource_after_post(cx: &Context<'_>, last: &Response) -> Option<L
 }
 
 /// How ready the resource at `link` is, by a read of it. The user's own data has no state.
-pub(crate) fn readiness(cx: &Context<'_>, link: &Link, read: &Response) -> (Readiness, Status) {
+pub(crate) fn readiness(cx: &Context<'_>, link: &Link, read: &Response) -> (ResourceState, Status) {
     match cx.is_download() {
-        true => (Readiness::Ready, Status::default()),
+        true => (ResourceState::Ready, Status::default()),
         false => conventions(cx.cloud).readiness(cx, link, read),
     }
 }

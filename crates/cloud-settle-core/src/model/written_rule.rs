@@ -10,7 +10,7 @@ use crate::http::text;
 
 #[derive(Deserialize)]
 #[serde(rename = "Rule", deny_unknown_fields)]
-struct Written {
+struct WrittenRule {
     name: String,
     verdict: Verdict,
     class: Option<AnyCase<Class>>,
@@ -35,7 +35,7 @@ struct Conditions {
     types: Option<Vec<String>>,
 }
 
-impl Written {
+impl WrittenRule {
     fn into_rule(self) -> Result<Rule, String> {
         let Self { name, when, .. } = self;
         if when == Conditions::default() {
@@ -108,7 +108,7 @@ fn is_plain_words(phrase: &str) -> bool {
 
 impl<'de> Deserialize<'de> for Rule {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let written = Written::deserialize(input)?;
+        let written = WrittenRule::deserialize(input)?;
         written.into_rule().map_err(D::Error::custom)
     }
 }

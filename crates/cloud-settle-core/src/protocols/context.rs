@@ -13,7 +13,7 @@ use crate::model::{
     Verdict,
 };
 use crate::readiness::retention::Retention;
-use crate::readiness::{Markers, Reader, Readiness, TypeInfo, words};
+use crate::readiness::{Markers, Reader, ResourceState, TypeInfo, words};
 
 /// The data that describes one cloud.
 pub(crate) struct Tables {
@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
     }
 
     /// How ready the resource at `link` is, by the state fields in a read of it.
-    pub(crate) fn readiness(&self, link: &Link, read: &Response) -> (Readiness, Status) {
+    pub(crate) fn readiness(&self, link: &Link, read: &Response) -> (ResourceState, Status) {
         let path = link.resource_path(&self.call);
         let host = self.settings.service_of(self.call.url).unwrap_or(path.host);
         let reader = Reader {
@@ -128,12 +128,12 @@ impl<'a> Context<'a> {
             info: (self.tables.describe)(ResourcePath { host, ..path }, read.json()),
         };
         match reader.read(read.json()) {
-            (Readiness::Ready, status)
+            (ResourceState::Ready, status)
                 if read.status() == StatusCode::ACCEPTED
                     && status.word.is_none()
                     && self.cloud != Cloud::Http =>
             {
-                (Readiness::Running, status)
+                (ResourceState::Running, status)
             }
             found => found,
         }

@@ -4,14 +4,14 @@ use http::StatusCode;
 use http::header::LOCATION;
 
 use super::{
-    Context, End, FinalResult, Operation, Protocol, Reading, Resend, Start, is_only_an_error,
+    Context, End, FinalResult, Operation, PollResult, Protocol, Resend, Start, is_only_an_error,
 };
 use crate::http::{Content, Response};
 use crate::model::Status;
 
-pub(crate) struct Location;
+pub(crate) struct PlainLocation;
 
-impl Protocol for Location {
+impl Protocol for PlainLocation {
     fn name(&self) -> &'static str {
         "http.location"
     }
@@ -24,7 +24,7 @@ impl Protocol for Location {
         })
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         let named = poll.header(LOCATION).map(|named| cx.link(named));
         match (poll.status().as_u16(), named) {
             (202 | 303, Some(Err(error))) => error.into(),
@@ -32,16 +32,16 @@ impl Protocol for Location {
                 if let Some(Ok(moved)) = named {
                     operation.switch_to(&Self, moved);
                 }
-                Reading::Running(Status::default())
+                PollResult::Running(Status::default())
             }
-            (200..300, _) if poll.content == Content::CutOff => Reading::Unreadable,
-            (200..300, _) if !is_only_an_error(poll.json()) => Reading::Ended(End::AS_IT_IS),
+            (200..300, _) if poll.content == Content::CutOff => PollResult::Unreadable,
+            (200..300, _) if !is_only_an_error(poll.json()) => PollResult::Ended(End::AS_IT_IS),
             // "See other" says that the result is ready, and where.
-            (303, Some(Ok(result))) => Reading::Ended(End::Done(FinalResult::Result(result))),
-            (300..=399 | 401 | 403..=405, _) => Reading::of_error(poll, Reading::DeadEnd),
+            (303, Some(Ok(result))) => PollResult::Ended(End::Done(FinalResult::Result(result))),
+            (300..=399 | 401 | 403..=405, _) => PollResult::of_error(poll, PollResult::Unusable),
             _ => {
                 let error = cx.parse_error(poll);
-                Reading::Ended(End::Failed(error, Status::default(), Resend::Never))
+                PollResult::Ended(End::Failed(error, Status::default(), Resend::Never))
             }
         }
     }

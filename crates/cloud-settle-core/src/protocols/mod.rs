@@ -6,7 +6,7 @@ pub(crate) mod location;
 
 mod context;
 mod operation;
-mod reading;
+mod poll_result;
 
 use http::Method;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use serde_json::Value;
 pub(crate) use self::{
     context::{Access, Context, Tables},
     operation::{Operation, Probe, WaitMethod},
-    reading::{End, FinalResult, Reading, Resend, Start},
+    poll_result::{End, FinalResult, PollResult, Resend, Start},
 };
 use crate::http::{Link, Response, json};
 
@@ -27,7 +27,7 @@ pub(crate) trait Protocol: Sync {
     fn recognise(&self, cx: &Context<'_>, first: &Response) -> Option<Start>;
 
     /// Reads the response to a poll. To poll another URL next, it changes `operation`.
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading;
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult;
 
     /// Where to read the job or the resource that a POST has made, if its `last` response names
     /// one in this protocol's way.

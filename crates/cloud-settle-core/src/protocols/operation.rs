@@ -4,7 +4,7 @@ use std::fmt;
 
 use http::Method;
 
-use super::{Context, End, Protocol, Reading};
+use super::{Context, End, PollResult, Protocol};
 use crate::http::{Call, Link, Place, Response};
 use crate::model::Status;
 
@@ -12,7 +12,7 @@ use crate::model::Status;
 #[derive(Clone, Debug)]
 pub(crate) struct Operation {
     /// The most trustworthy first. There is always at least one.
-    sources: Vec<Source>,
+    sources: Vec<PollSource>,
     /// The index of the source that is being polled.
     current: usize,
     /// The status of the response that accepted the call.
@@ -29,7 +29,7 @@ pub(crate) struct Operation {
 
 /// A URL at which an operation can be read, and the protocol that is spoken there.
 #[derive(Clone)]
-pub(crate) struct Source {
+pub(crate) struct PollSource {
     pub(crate) protocol: &'static dyn Protocol,
     pub(crate) link: Link,
 }
@@ -52,7 +52,7 @@ pub(crate) enum Probe {
 impl Operation {
     pub(crate) fn new(protocol: &'static dyn Protocol, link: Link) -> Self {
         Self {
-            sources: vec![Source { protocol, link }],
+            sources: vec![PollSource { protocol, link }],
             current: 0,
             accepted: 0,
             seen_running: false,
@@ -65,14 +65,14 @@ impl Operation {
     /// Adds a source to fall back on if the earlier ones cannot be read.
     pub(crate) fn add_source(&mut self, protocol: &'static dyn Protocol, link: Link) {
         self.sources.reserve_exact(1);
-        self.sources.push(Source { protocol, link });
+        self.sources.push(PollSource { protocol, link });
     }
 
-    pub(crate) fn sources(&self) -> &[Source] {
+    pub(crate) fn sources(&self) -> &[PollSource] {
         &self.sources
     }
 
-    pub(crate) fn source(&self) -> &Source {
+    pub(crate) fn source(&self) -> &PollSource {
         &self.sources[self.current]
     }
 
@@ -91,7 +91,7 @@ impl Operation {
 
     /// Turns to the next source, and says whether there was one. If not, it turns back to the
     /// first, which is where a resumed call should start.
-    pub(crate) fn step_down(&mut self) -> bool {
+    pub(crate) fn fall_back(&mut self) -> bool {
         self.current = (self.current + 1) % self.sources.len();
         self.current > 0
     }
@@ -105,14 +105,14 @@ impl Operation {
     }
 
     /// Reads the response to [`Self::next_poll`].
-    pub(crate) fn read(&mut self, cx: &Context<'_>, response: &Response) -> Reading {
+    pub(crate) fn read(&mut self, cx: &Context<'_>, response: &Response) -> PollResult {
         let Some(probe) = self.probe.take() else {
             return self.source().protocol.read(cx, self, response);
         };
         match (cx.deletion(response), probe) {
-            (Some(outcome), _) => Reading::Ended(End::Deleted(outcome)),
-            (None, Probe::Running) => Reading::Running(Status::default()),
-            (None, Probe::Unreadable) => Reading::Unreadable,
+            (Some(outcome), _) => PollResult::Ended(End::Deleted(outcome)),
+            (None, Probe::Running) => PollResult::Running(Status::default()),
+            (None, Probe::Unreadable) => PollResult::Unreadable,
         }
     }
 
@@ -121,7 +121,7 @@ impl Operation {
     }
 }
 
-impl fmt::Debug for Source {
+impl fmt::Debug for PollSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {:?}", self.protocol.name(), self.link)
     }
@@ -146,9 +146,9 @@ mod tests {
         let mut operation = Operation::new(&Monitor::AsyncOperation, link("/monitor"));
         operation.add_source(&Location, link("/location"));
 
-        assert!(operation.step_down());
+        assert!(operation.fall_back());
         assert_eq!(polled(&operation), ("azure.location", "/location"));
-        assert!(!operation.step_down());
+        assert!(!operation.fall_back());
         assert_eq!(polled(&operation), ("azure.async-operation", "/monitor"));
     }
 

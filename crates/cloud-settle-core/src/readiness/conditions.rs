@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::Readiness;
+use super::ResourceState;
 use crate::http::json;
 
 /// What the resource's generation and its `Ready` condition say, if it has either.
-pub(super) fn read(resource: &Value) -> Option<(Readiness, Option<String>)> {
+pub(super) fn read(resource: &Value) -> Option<(ResourceState, Option<String>)> {
     let generation = |paths: [&str; 2]| {
         let value = paths.iter().find_map(|path| json::at(resource, path))?;
         json::scalar(value)?.parse::<u64>().ok()
@@ -18,22 +18,22 @@ pub(super) fn read(resource: &Value) -> Option<(Readiness, Option<String>)> {
         .zip(observed)
         .is_some_and(|(wanted, observed)| observed < wanted);
     if is_behind || resource["reconciling"] == true {
-        return Some((Readiness::Running, Some("Reconciling".to_owned())));
+        return Some((ResourceState::Running, Some("Reconciling".to_owned())));
     }
     let Some(condition) = main_condition(resource) else {
         let is_unseen = json::at(resource, "metadata.generation").is_some()
             && json::field(resource, "apiVersion").is_some_and(|it| it != "v1");
-        return is_unseen.then_some((Readiness::Running, None));
+        return is_unseen.then_some((ResourceState::Running, None));
     };
     let reason = json::text(condition, "reason");
     let value = json::scalar(&condition["status"]).or_else(|| json::scalar(&condition["state"]));
     // Cloud Run's second version has an enum, which may come as a number.
     let readiness = match value.as_deref() {
-        Some("True" | "CONDITION_SUCCEEDED" | "4") => Readiness::Ready,
-        Some("False" | "CONDITION_FAILED" | "3") => Readiness::Failed,
+        Some("True" | "CONDITION_SUCCEEDED" | "4") => ResourceState::Ready,
+        Some("False" | "CONDITION_FAILED" | "3") => ResourceState::Failed,
         // A domain mapping waits here until the caller has made its DNS records.
-        _ if reason == Some("CertificatePending") => Readiness::Ready,
-        _ => Readiness::Running,
+        _ if reason == Some("CertificatePending") => ResourceState::Ready,
+        _ => ResourceState::Running,
     };
     Some((readiness, reason.map(str::to_owned)))
 }

@@ -12,6 +12,6 @@ pub(crate) mod written;
 pub(crate) use self::{
     conditions::main_condition,
     soft_delete::Markers,
-    state::{Reader, Readiness, TypeInfo},
+    state::{Reader, ResourceState, TypeInfo},
     written::{ExpectedRead, proves_write},
 };

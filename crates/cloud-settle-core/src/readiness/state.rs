@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::conditions;
-use super::words::{Shape, callers_meaning, parts, shape};
+use super::words::{WordKind, callers_meaning, parts, word_kind};
 use crate::http::{ResourcePath, json, text};
 use crate::model::{Meaning, Settings, StateField, Status};
 
 /// How ready a resource is. Of two fields, the one that is later in this order decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Readiness {
+pub(crate) enum ResourceState {
     Ready,
     /// It says `Created`, where some types rest and others pass through.
     PerhapsReady,
@@ -23,7 +23,7 @@ pub(crate) enum Readiness {
     Failed,
 }
 
-impl From<Meaning> for Readiness {
+impl From<Meaning> for ResourceState {
     fn from(meaning: Meaning) -> Self {
         match meaning {
             Meaning::Succeeded => Self::Ready,
@@ -84,11 +84,11 @@ pub(crate) struct Reader<'a> {
     pub(crate) info: TypeInfo,
 }
 
-type Finding = (Readiness, Option<String>);
+type StateAndWord = (ResourceState, Option<String>);
 
 impl Reader<'_> {
     /// The main state decides unless it says ready. Other fields can then delay or overturn that.
-    pub(crate) fn read(&self, resource: &Value) -> (Readiness, Status) {
+    pub(crate) fn read(&self, resource: &Value) -> (ResourceState, Status) {
         let rows = self.rows();
         let has_row = |path: &str| rows.iter().any(|it| it.field.eq_ignore_ascii_case(path));
         let (main_field, main) = self.main_state(resource).unzip();
@@ -96,8 +96,8 @@ impl Reader<'_> {
         let (mut readiness, mut word) = (self.info.fields.first())
             .and_then(|_| conditions::read(resource))
             .or(main)
-            .unwrap_or((Readiness::Ready, None));
-        if !matches!(readiness, Readiness::Running | Readiness::Failed) {
+            .unwrap_or((ResourceState::Ready, None));
+        if !matches!(readiness, ResourceState::Running | ResourceState::Failed) {
             let by_rows = rows.iter().flat_map(|row| self.read_row(row, resource));
             let others = other_states(resource)
                 .filter(|_| !self.info.fields.is_empty())
@@ -128,7 +128,7 @@ impl Reader<'_> {
         rows
     }
 
-    fn main_state(&self, resource: &Value) -> Option<(&'static str, Finding)> {
+    fn main_state(&self, resource: &Value) -> Option<(&'static str, StateAndWord)> {
         self.info.fields.iter().find_map(|field| {
             let word = match json::at(resource, field)? {
                 Value::String(word) if !word.trim().is_empty() => word.trim(),
@@ -137,7 +137,7 @@ impl Reader<'_> {
                     None => {
                         let word = number.to_string();
                         let meaning = callers_meaning(&self.settings.words, &word);
-                        let readiness = meaning.map_or(Readiness::UnknownNumber, Into::into);
+                        let readiness = meaning.map_or(ResourceState::UnknownNumber, Into::into);
                         return Some((*field, (readiness, Some(word))));
                     }
                 },
@@ -147,7 +147,7 @@ impl Reader<'_> {
         })
     }
 
-    fn read_main(&self, field: &str, word: &str) -> Readiness {
+    fn read_main(&self, field: &str, word: &str) -> ResourceState {
         if let Some(meaning) = callers_meaning(&self.settings.words, word) {
             return meaning.into();
         }
@@ -156,33 +156,35 @@ impl Reader<'_> {
         let is_provisioning_state = field.ends_with("provisioningState");
         let word = word.strip_prefix(self.info.prefix).unwrap_or(word);
         let is_any = |words: &[&str]| words.contains(&&*parts(word).concat());
-        match shape(word) {
-            Shape::Usable if is_job && is_any(&BEFORE_A_JOB_RUNS) => Readiness::Running,
-            Shape::Running | Shape::NotStarted if is_provisioning_state => Readiness::Running,
-            Shape::NotStarted if is_job => Readiness::Running,
-            Shape::Running if self.info.is_running_unfinished => Readiness::Running,
-            Shape::Active if self.info.is_active_unfinished => Readiness::Running,
-            Shape::Active if is_provisioning_state => Readiness::PerhapsReady,
-            Shape::Created => self
+        match word_kind(word) {
+            WordKind::Usable if is_job && is_any(&BEFORE_A_JOB_RUNS) => ResourceState::Running,
+            WordKind::Running | WordKind::NotStarted if is_provisioning_state => {
+                ResourceState::Running
+            }
+            WordKind::NotStarted if is_job => ResourceState::Running,
+            WordKind::Running if self.info.is_running_unfinished => ResourceState::Running,
+            WordKind::Active if self.info.is_active_unfinished => ResourceState::Running,
+            WordKind::Active if is_provisioning_state => ResourceState::PerhapsReady,
+            WordKind::Created => self
                 .info
                 .created
-                .map_or(Readiness::PerhapsReady, Into::into),
-            Shape::Finished
-            | Shape::Usable
-            | Shape::Running
-            | Shape::Active
-            | Shape::NotStarted => Readiness::Ready,
-            Shape::InProgress | Shape::Waiting => Readiness::Running,
+                .map_or(ResourceState::PerhapsReady, Into::into),
+            WordKind::Finished
+            | WordKind::Usable
+            | WordKind::Running
+            | WordKind::Active
+            | WordKind::NotStarted => ResourceState::Ready,
+            WordKind::InProgress | WordKind::Waiting => ResourceState::Running,
             // Only the definition of a job can be disabled.
-            Shape::AtRest if is_job && !is_any(&["disabled"]) => Readiness::Failed,
-            Shape::AtRest => Readiness::AtRest,
-            Shape::Failed => Readiness::Failed,
-            Shape::Unknown => Readiness::UnknownWord,
+            WordKind::AtRest if is_job && !is_any(&["disabled"]) => ResourceState::Failed,
+            WordKind::AtRest => ResourceState::AtRest,
+            WordKind::Failed => ResourceState::Failed,
+            WordKind::Unknown => ResourceState::UnknownWord,
         }
     }
 
     /// A second field counts only if it plainly says that work is under way or has failed.
-    fn read_other(&self, path: &str, word: &str) -> Readiness {
+    fn read_other(&self, path: &str, word: &str) -> ResourceState {
         // A job's own provisioning ends long before the job does.
         if self.info.is_job && self.info.fields.contains(&path) {
             return self.read_main(path, word);
@@ -191,15 +193,15 @@ impl Reader<'_> {
         // A plain `status` is about the resource itself. Poor health there may pass.
         let says_failed = has_any(&["failed", "failure", "error", "errors"])
             || (self.info.fields.contains(&path) && !has_any(&["degraded", "unhealthy"]));
-        match (callers_meaning(&self.settings.words, word), shape(word)) {
-            (Some(Meaning::Succeeded), _) => Readiness::Ready,
-            (_, Shape::InProgress) => Readiness::Running,
-            (_, Shape::Failed) if says_failed => Readiness::Failed,
-            _ => Readiness::Ready,
+        match (callers_meaning(&self.settings.words, word), word_kind(word)) {
+            (Some(Meaning::Succeeded), _) => ResourceState::Ready,
+            (_, WordKind::InProgress) => ResourceState::Running,
+            (_, WordKind::Failed) if says_failed => ResourceState::Failed,
+            _ => ResourceState::Ready,
         }
     }
 
-    fn read_row(&self, row: &StateField, resource: &Value) -> Vec<Finding> {
+    fn read_row(&self, row: &StateField, resource: &Value) -> Vec<StateAndWord> {
         let read = |value: &Value| {
             let word = json::scalar(value).filter(|it| !it.is_empty() || value.is_object());
             // An object, such as an error, has no word, and only `*` matches it.

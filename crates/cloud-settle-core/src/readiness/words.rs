@@ -1,11 +1,11 @@
-//! Reading a state word by its shape, so that it need not be in any list.
+//! Reading a state word by its parts, so that it need not be in any list.
 
 use crate::http::text;
 use crate::model::Meaning;
 
 /// What a state word says, before the type of its resource is taken into account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum WordKind {
     /// The work has ended well, as in `Succeeded`.
     Finished,
     /// The resource can be used, or the cloud has done its part, as in `Ready`.
@@ -30,14 +30,14 @@ pub(crate) enum Shape {
 
 /// Whole words, in lower case and without separators. These come before the general rules.
 #[rustfmt::skip]
-const WORDS: [(Shape, &[&str]); 10] = [
-    (Shape::Finished, &[
+const WORDS: [(WordKind, &[&str]); 10] = [
+    (WordKind::Finished, &[
         "succeeded", "success", "successful", "completed", "complete", "done", "finished", "passed",
         "partiallysucceeded", "partiallycompleted", "partialcomplete", "succeededwithissues",
         "succeededwithskipped", "completedwithwarnings", "completedwithinformation",
         "completedwithinactivevms", "finalized", "exported", "ingested",
     ]),
-    (Shape::Usable, &[
+    (WordKind::Usable, &[
         "ready", "available", "enabled", "online", "ok", "up", "healthy", "runnable", "serving",
         "established", "provisioned", "deployed", "reserved", "inuse", "used", "unused", "idle",
         "stable", "steady", "live", "open", "valid", "validated", "verified", "approved", "granted",
@@ -52,16 +52,16 @@ const WORDS: [(Shape, &[&str]); 10] = [
         "pendingpartner", "pendingcustomer", "pendingpartnerattachment", "partnerattached",
         "pendingconfig", "pendingkey", "awaitinguseractivation",
     ]),
-    (Shape::Running, &["running", "started"]),
-    (Shape::Active, &["active"]),
-    (Shape::Created, &["created"]),
-    (Shape::NotStarted, &["notstarted"]),
-    (Shape::InProgress, &["attemptfailure", "maintenance", "onlinemaintenance", "switchover"]),
-    (Shape::Waiting, &[
+    (WordKind::Running, &["running", "started"]),
+    (WordKind::Active, &["active"]),
+    (WordKind::Created, &["created"]),
+    (WordKind::NotStarted, &["notstarted"]),
+    (WordKind::InProgress, &["attemptfailure", "maintenance", "onlinemaintenance", "switchover"]),
+    (WordKind::Waiting, &[
         "accepted", "queued", "enqueued", "dequeued", "scheduled", "submitted", "requested", "new",
         "notset", "connecting", "disconnecting", "replicating", "mirroring", "expiring", "missing",
     ]),
-    (Shape::AtRest, &[
+    (WordKind::AtRest, &[
         "stopped", "paused", "suspended", "disabled", "inactive", "terminated", "shutdown", "closed",
         "deallocated", "poweredoff", "hibernated", "offline", "staged", "draft", "drafted", "archived",
         "expired", "obsolete", "revoked", "undeployed", "unregistered", "notregistered", "deactivated",
@@ -70,7 +70,7 @@ const WORDS: [(Shape, &[&str]); 10] = [
         "declined", "dismissed", "dropped", "orphaned", "unexecuted", "warned", "pendingapproval",
         "awaitingapproval", "awaitinguseraction", "awaitingmanualaction", "humanintervention",
     ]),
-    (Shape::Failed, &["timedout", "invalid", "unusable", "defunct", "infeasible", "rolledback", "inaccessible", "dead", "killed", "unauthorized"]),
+    (WordKind::Failed, &["timedout", "invalid", "unusable", "defunct", "infeasible", "rolledback", "inaccessible", "dead", "killed", "unauthorized"]),
 ];
 
 /// Parts that make any word a failure, as in `CreateFailed` and `ERROR_DUE_TO_UPDATE`.
@@ -85,25 +85,25 @@ const FAILURE_PARTS: [&str; 16] = [
 const RECOVERY_PARTS: [&str; 4] = ["transient", "recovering", "retrying", "retriable"];
 
 /// Reads a word such as `Succeeded`, `CreateFailed` or `JOB_STATE_RUNNING`.
-pub(crate) fn shape(word: &str) -> Shape {
+pub(crate) fn word_kind(word: &str) -> WordKind {
     let parts = parts(word);
     let whole = parts.concat();
     let has = |list: &[&str]| parts.iter().any(|part| list.contains(&&**part));
     let is_gerund = |part: &String| part.len() > 5 && part.ends_with("ing");
-    if let Some((shape, _)) = WORDS.iter().find(|(_, words)| words.contains(&&*whole)) {
-        *shape
+    if let Some((kind, _)) = WORDS.iter().find(|(_, words)| words.contains(&&*whole)) {
+        *kind
     } else if whole.contains("inprogress") || has(&RECOVERY_PARTS) {
-        Shape::InProgress
+        WordKind::InProgress
     } else if has(&FAILURE_PARTS) && !has(&["no", "not"]) {
-        Shape::Failed
+        WordKind::Failed
     } else if has(&["pending", "waiting", "awaiting"]) {
-        Shape::Waiting
+        WordKind::Waiting
     } else if has(&["being"]) || (parts.iter().any(is_gerund) && !has(&["no", "not", "missing"])) {
-        Shape::InProgress
+        WordKind::InProgress
     } else if has(&["required", "requires", "needs"]) && !has(&["no", "not"]) {
-        Shape::AtRest
+        WordKind::AtRest
     } else {
-        Shape::Unknown
+        WordKind::Unknown
     }
 }
 
@@ -129,11 +129,11 @@ pub(crate) fn callers_meaning(listed: &[(String, Meaning)], word: &str) -> Optio
 
 #[cfg(test)]
 mod tests {
-    use super::Shape::*;
+    use super::WordKind::*;
     use super::*;
 
     #[test]
-    fn words_are_read_by_their_shape() {
+    fn words_are_read_by_their_parts() {
         for (word, expected) in [
             ("JOB_STATE_SUCCEEDED", Finished),
             ("CONDITION_FAILED", Failed),
@@ -155,7 +155,7 @@ mod tests {
             ("STATE_UNSPECIFIED", Unknown),
             ("", Unknown),
         ] {
-            assert_eq!(shape(word), expected, "{word}");
+            assert_eq!(word_kind(word), expected, "{word}");
         }
     }
 }

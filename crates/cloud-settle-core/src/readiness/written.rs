@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::compare::{Found, Shown, compare_fields, fold, shows_resource};
-use super::words::{Shape, shape};
+use super::words::{WordKind, word_kind};
 use crate::http::{Call, Response, date, json};
 
 /// Keeps a resume token small. A field beyond these can only make the wait run to its bound.
@@ -84,7 +84,7 @@ fn is_updated_resource(call: &Call<'_>, response: &Response) -> bool {
     let state = json::text(body, "properties.provisioningState");
     response.status() == 200
         && names.any(|name| own.is_some_and(|own| own.eq_ignore_ascii_case(name)))
-        && state.is_none_or(|it| shape(it) == Shape::Finished)
+        && state.is_none_or(|it| word_kind(it) == WordKind::Finished)
 }
 
 /// Whether `read` has every field that the call wrote and that can be read, with its written value.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::http::json;
 use crate::model::Status;
-use crate::readiness::words::{Shape, shape};
+use crate::readiness::words::{WordKind, word_kind};
 
 /// The lists that a PUT empties by leaving them out. Any other counts only if the PUT has it.
 #[rustfmt::skip]
@@ -56,7 +56,7 @@ pub(crate) fn changed_by(written: &Value, read: &Value) -> Vec<Child> {
                 (true, false) => {}
                 (true, true) => add(name, true),
                 (false, true) => add(name, false),
-                (false, false) => add(name, state.map(shape) == Some(Shape::InProgress)),
+                (false, false) => add(name, state.map(word_kind) == Some(WordKind::InProgress)),
             }
         }
         wanted.into_iter().for_each(|name| add(name, false));

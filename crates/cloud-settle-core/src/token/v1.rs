@@ -56,7 +56,7 @@ impl GcpFamily {
 }
 
 pub(super) fn restore_http(location: String) -> Operation {
-    Operation::new(&location::Location, Link::from_stored(location))
+    Operation::new(&location::PlainLocation, Link::from_stored(location))
 }
 
 impl AzureOperation {

@@ -13,7 +13,7 @@ use crate::clouds::{self, Conventions};
 use crate::http::{self as wire, Call, ProtocolError, Redactor, Response, json};
 use crate::model::{Class, Cloud, ErrorKind, Meaning, Options, Scope, Settings, Status, Verdict};
 use crate::protocols::Context;
-use crate::readiness::words::{Shape, callers_meaning, shape};
+use crate::readiness::words::{WordKind, callers_meaning, word_kind};
 use crate::resources::{Resources, version_read};
 
 /// The caller's request, under the client's settings.
@@ -103,12 +103,12 @@ impl<'a> WorkflowTarget<'a> {
         let word =
             provisioning.or(json::text(resource, "state").or(json::text(resource, "status")));
         let meaning = word.and_then(|it| callers_meaning(&self.cx.settings.words, it));
-        match (word.map(shape), provisioning.is_some()) {
+        match (word.map(word_kind), provisioning.is_some()) {
             _ if meaning == Some(Meaning::Succeeded) => WorkState::Idle,
             _ if Status::word(word).is_deleting() => WorkState::Deleting,
-            (Some(Shape::Failed), true) => WorkState::Failed,
-            (Some(Shape::InProgress), true) => WorkState::Busy,
-            (Some(Shape::InProgress), false) | (Some(Shape::Waiting), true) => {
+            (Some(WordKind::Failed), true) => WorkState::Failed,
+            (Some(WordKind::InProgress), true) => WorkState::Busy,
+            (Some(WordKind::InProgress), false) | (Some(WordKind::Waiting), true) => {
                 WorkState::PerhapsBusy
             }
             _ if resource["reconciling"] == true => WorkState::PerhapsBusy,

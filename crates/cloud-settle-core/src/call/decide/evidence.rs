@@ -10,7 +10,7 @@ use crate::call::state::{Confirm, Invocation, Phase, Returns, Seen, Transition};
 use crate::clouds;
 use crate::http::{Link, Response};
 use crate::model::{Reason, Status, times};
-use crate::readiness::Readiness;
+use crate::readiness::ResourceState;
 use crate::readiness::compare::{self, Shown};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -129,7 +129,10 @@ pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
 }
 
 /// How ready the target is, and the word for its state.
-pub(in crate::call) fn readiness(call: &Invocation<'_>, read: &Response) -> (Readiness, Status) {
+pub(in crate::call) fn readiness(
+    call: &Invocation<'_>,
+    read: &Response,
+) -> (ResourceState, Status) {
     let link = call.target().unwrap_or(Link::SAME_PATH);
     clouds::readiness(&call.cx, &link, read)
 }
@@ -160,7 +163,7 @@ pub(in crate::call) fn adopt(call: &mut Invocation<'_>, read: Box<Response>) -> 
             )
         }
         // Its operation is still at work. A job is not waited for, as after any other response.
-        Readiness::Running if is_provisioning(&status) => wait_for_work(call, status),
+        ResourceState::Running if is_provisioning(&status) => wait_for_work(call, status),
         _ => work::conclude(call, read, Some(&target)),
     }
 }

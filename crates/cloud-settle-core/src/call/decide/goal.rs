@@ -6,7 +6,7 @@ use crate::call::state::{Confirm, Delay, Effect, Invocation, Phase, Returns, Tra
 use crate::clouds;
 use crate::http::{Link, ProtocolError, Response};
 use crate::model::{Caveat, Goal, Meaning, Observation, Outcome, Reason, Status, times};
-use crate::readiness::Readiness;
+use crate::readiness::ResourceState;
 
 /// What one read shows.
 pub(in crate::call) enum Finding {
@@ -14,7 +14,7 @@ pub(in crate::call) enum Finding {
     /// The resource is not there yet.
     Absent,
     /// The resource is there, but not in the awaited state.
-    NotYet(Readiness),
+    NotYet(ResourceState),
     Failed,
     Unreadable(ProtocolError),
 }
@@ -43,7 +43,7 @@ pub(in crate::call) fn examine(
     }
     let (readiness, status) = match is_present {
         true => clouds::readiness(&call.cx, resource, read),
-        false => (Readiness::Running, Status::default()),
+        false => (ResourceState::Running, Status::default()),
     };
     call.set_status(status);
     match (goal, read.damage().filter(|_| is_present)) {
@@ -51,12 +51,12 @@ pub(in crate::call) fn examine(
         (Goal::Custom(check), _) => match check(&Observation::new(read, is_present)) {
             Meaning::Succeeded => found,
             Meaning::Failed => Finding::Failed,
-            Meaning::Running => Finding::NotYet(Readiness::Running),
+            Meaning::Running => Finding::NotYet(ResourceState::Running),
         },
         (Goal::Gone, _) if !is_present => found,
         (Goal::Ready, _) if !is_present => Finding::Absent,
-        (Goal::Ready, _) if readiness == Readiness::Ready => found,
-        (Goal::Ready, _) if readiness == Readiness::Failed => Finding::Failed,
+        (Goal::Ready, _) if readiness == ResourceState::Ready => found,
+        (Goal::Ready, _) if readiness == ResourceState::Failed => Finding::Failed,
         _ => Finding::NotYet(readiness),
     }
 }
@@ -97,16 +97,16 @@ pub(in crate::call) fn on_own_read(call: &mut Invocation<'_>, read: Box<Response
         Finding::Failed => fail(call, &read, FAILED),
         Finding::Unreadable(error) => error.into(),
         Finding::NotYet(readiness)
-            if matches!(goal, Goal::Ready) && readiness < Readiness::UnknownWord =>
+            if matches!(goal, Goal::Ready) && readiness < ResourceState::UnknownWord =>
         {
             match readiness {
-                Readiness::AtRest => fail(call, &read, AT_REST),
+                ResourceState::AtRest => fail(call, &read, AT_REST),
                 _ if is_lag_over(call) => unconfirmed(call, read),
                 _ => read_again(call, &read),
             }
         }
         // The call asks for enums as numbers. A read without its query gets their names.
-        Finding::NotYet(Readiness::UnknownNumber)
+        Finding::NotYet(ResourceState::UnknownNumber)
             if call.conventions.resource(&call.cx) != Link::to_call(&call.cx.call) =>
         {
             let confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Read);

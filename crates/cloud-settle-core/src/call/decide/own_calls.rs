@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::call::event::{Cause, Event};
 use crate::call::state::{Delay, Invocation, Phase, Transition, Unexplained};
-use crate::classify::{Basis, Classification, Symptom};
+use crate::classify::{Classification, Confidence, Symptom};
 use crate::http::CloudError;
 use crate::model::{Class, Cloud, Moment, Reason, Verdict};
 use crate::resources::Refusal;
@@ -42,7 +42,7 @@ pub(super) fn ask(
         messages: error.messages.clone(),
         symptom,
         is_mistake: found.class == Class::Invalid
-            && found.basis != Basis::Default
+            && found.confidence != Confidence::Default
             && symptom.is_none(),
         may_be_conflict,
         sent_at,
@@ -76,7 +76,7 @@ fn may_be_conflict(error: &Classification<'_>) -> bool {
         (Verdict::Fail, InUse) if error.symptom.is_none() => false,
         (Verdict::Gone, _) | (_, Throttled | Unavailable | Transport) => false,
         (Verdict::Fail, Invalid | WrongState | NotFound | InUse | Other) => {
-            error.basis != Basis::Known
+            error.confidence != Confidence::Known
         }
         (verdict, _) => verdict != Verdict::Fail,
     }

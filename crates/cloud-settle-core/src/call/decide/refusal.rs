@@ -9,7 +9,7 @@ use crate::call::event::{EarlierWrite, Event};
 use crate::call::state::{
     Delay, Effect, Ending, Inspect, Invocation, Phase, Redelivery, Transition,
 };
-use crate::classify::{Basis, Classification};
+use crate::classify::{Classification, Confidence};
 use crate::clouds::Idempotence;
 use crate::http::{CloudError, Response, TransportError};
 use crate::model::{Caveat, Class, Cloud, ErrorKind, Goal, Outcome, Reason, Verdict, times};
@@ -102,7 +102,7 @@ pub(super) fn on_failed_operation(
     let left = left_by_failure(call, resend, &found);
     call.retries.record_failed_operation(resend, left);
     // A mere guess must not repeat a long operation over and over.
-    if found.basis == Basis::Guess {
+    if found.confidence == Confidence::Guess {
         call.retries.spend_patience(found.class, ran_for);
     }
     // The caller's own idempotency key would only give the same operation.

@@ -8,8 +8,8 @@ use crate::call::state::{Invocation, Transition};
 use crate::clouds;
 use crate::http::{Link, Response};
 use crate::model::Outcome;
-use crate::readiness::Readiness;
-use crate::readiness::words::{Shape, shape};
+use crate::readiness::ResourceState;
+use crate::readiness::words::{WordKind, word_kind};
 
 /// Fields whose change starts no work, so that any state beside them is an earlier write's.
 const LABELS: [&str; 5] = ["tags", "labels", "annotations", "description", "etag"];
@@ -27,9 +27,11 @@ pub(in crate::call) fn conclude(
     let (readiness, status) = clouds::readiness(&call.cx, &resource, &response);
     let word = status.word.as_deref().unwrap_or_default();
     let outcome = match readiness {
-        Readiness::Running if is_this_writes(call, word) => Outcome::Accepted,
+        ResourceState::Running if is_this_writes(call, word) => Outcome::Accepted,
         // A job that is made paused has not failed.
-        Readiness::Failed if shape(word) != Shape::AtRest && is_this_writes(call, word) => {
+        ResourceState::Failed
+            if word_kind(word) != WordKind::AtRest && is_this_writes(call, word) =>
+        {
             call.set_status(status);
             return goal::fail(call, &response, goal::FAILED);
         }

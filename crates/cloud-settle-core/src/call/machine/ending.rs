@@ -9,7 +9,7 @@ use crate::call::state::{Delay, Effect, Ending, Invocation, Phase, Redelivery, T
 use crate::clouds::Idempotence;
 use crate::http::{Link, RequestIds};
 use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Report};
-use crate::readiness::words::{Shape, shape};
+use crate::readiness::words::{WordKind, word_kind};
 use crate::resources::printable_url;
 
 pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -> Action {
@@ -99,7 +99,10 @@ pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transitio
     let is_unfinished = status.is_deleting()
         || (status.word.as_deref()).is_some_and(|it| {
             !call.cx.deletes()
-                && !matches!(shape(it), Shape::Finished | Shape::Usable | Shape::Unknown)
+                && !matches!(
+                    word_kind(it),
+                    WordKind::Finished | WordKind::Usable | WordKind::Unknown
+                )
         });
     let why = match phase {
         Phase::Fetch(_) if !is_unfinished => {

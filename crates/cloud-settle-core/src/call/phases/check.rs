@@ -15,7 +15,7 @@ use crate::http::Response;
 use crate::model::{Caveat, Class, Cloud, Outcome, Reason, times};
 use crate::protocols::Resend;
 use crate::readiness::compare::Shown;
-use crate::readiness::{Readiness, written};
+use crate::readiness::{ResourceState, written};
 use crate::resources::{children, version_read, version_sent};
 
 pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
@@ -138,8 +138,8 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     let would_erase =
         !is_patch && (!resource.is_object() || written::has_more(&call.cx.call, &resource));
     // A failed state may be from before the write, whose repeat will tell.
-    let may_adopt = readiness != Readiness::Failed && !call.returns_operation();
-    if readiness == Readiness::Running
+    let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
+    if readiness == ResourceState::Running
         && (is_patch || is_changed)
         && evidence::is_provisioning(&status)
     {

@@ -7,7 +7,7 @@ use crate::call::decide::goal::{self, Finding, is_lag_over};
 use crate::call::state::{Confirm, Invocation, Transition};
 use crate::http::{Response, json};
 use crate::model::{Caveat, Goal, Outcome, Reason};
-use crate::readiness::{Readiness, words};
+use crate::readiness::{ResourceState, words};
 
 /// The first words of actions after which a resource should not be at rest.
 #[rustfmt::skip]
@@ -67,26 +67,28 @@ impl Confirm {
         read: &Response,
     ) -> Finding {
         let (not_yet, met) = (
-            Finding::NotYet(Readiness::Running),
+            Finding::NotYet(ResourceState::Running),
             Finding::Met(Outcome::Succeeded),
         );
         let is_start = STARTING.contains(&&*call.cx.call.action_verb());
         let is_doubtful = match finding {
             Finding::Failed if was_asked_for(call) => return met,
             Finding::Failed if goal::may_be_earlier_failure(call, read) => return not_yet,
-            Finding::NotYet(Readiness::AtRest) if !call.cx.is_write() => return Finding::Failed,
-            Finding::NotYet(Readiness::AtRest) if is_start => {
+            Finding::NotYet(ResourceState::AtRest) if !call.cx.is_write() => {
+                return Finding::Failed;
+            }
+            Finding::NotYet(ResourceState::AtRest) if is_start => {
                 return if is_lag_over(call) {
                     Finding::Failed
                 } else {
                     not_yet
                 };
             }
-            Finding::NotYet(Readiness::PerhapsReady) if !self.follows_operation => true,
+            Finding::NotYet(ResourceState::PerhapsReady) if !self.follows_operation => true,
             Finding::Met(Outcome::Succeeded) if has_yet_to_stop(call) => true,
             // Some types are made in a resting state, and an action such as `stop` asks for one.
             Finding::Met(Outcome::Succeeded)
-            | Finding::NotYet(Readiness::AtRest | Readiness::PerhapsReady) => call
+            | Finding::NotYet(ResourceState::AtRest | ResourceState::PerhapsReady) => call
                 .history
                 .state()
                 .expected_read
@@ -114,7 +116,7 @@ impl Confirm {
             }
             _ if call.awaits_state() && !call.verifies_unasked() => true,
             _ if call.cx.deletes() => call.history.state().status.is_deleting(),
-            _ => matches!(finding, Finding::NotYet(Readiness::Running)),
+            _ => matches!(finding, Finding::NotYet(ResourceState::Running)),
         }
     }
 
@@ -153,8 +155,8 @@ impl Confirm {
     /// The write has succeeded, and the resource will not say more.
     pub(in crate::call) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
         let history = call.history.state();
-        let was_in_progress =
-            history.status.word.as_deref().map(words::shape) == Some(words::Shape::InProgress);
+        let was_in_progress = history.status.word.as_deref().map(words::word_kind)
+            == Some(words::WordKind::InProgress);
         let is_denied = history
             .read_error
             .as_ref()
@@ -188,7 +190,7 @@ fn last_word<'c>(call: &'c Invocation<'_>) -> &'c str {
 }
 
 fn is_at_rest(call: &Invocation<'_>) -> bool {
-    words::shape(last_word(call)) == words::Shape::AtRest
+    words::word_kind(last_word(call)) == words::WordKind::AtRest
 }
 
 /// Whether the write was an action such as `stop`, and the last read shows the state before it.

@@ -11,7 +11,7 @@ use crate::call::state::{Delay, Effect, Invocation, Leftover, Seen, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
 use crate::model::{Class, Reason, times};
-use crate::readiness::Readiness;
+use crate::readiness::ResourceState;
 
 const FOREIGN: &str =
     "the write may have taken effect, but the resource that is there may be someone else's";
@@ -80,7 +80,7 @@ pub(super) fn before_attempt(
 /// A resource is there, after an attempt that was lost or whose operation failed.
 fn after_attempt(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     let (readiness, status) = evidence::readiness(call, &read);
-    let is_being_made = readiness == Readiness::Running && evidence::is_provisioning(&status);
+    let is_being_made = readiness == ResourceState::Running && evidence::is_provisioning(&status);
     match (evidence::owner(call, &read), call.retries.is_in_doubt()) {
         _ if status.is_deleting() => evidence::wait_for_work(call, status),
         (Owner::Earlier, _) => existed(call, &read),

@@ -7,7 +7,7 @@ use crate::call::decide::{goal, work};
 use crate::call::state::{Delay, Fetch, Invocation, Transition};
 use crate::http::{Document, Response, json};
 use crate::model::{Caveat, Meaning, Outcome, Reason, Status};
-use crate::readiness::words::{Shape, callers_meaning, shape};
+use crate::readiness::words::{WordKind, callers_meaning, word_kind};
 
 impl Fetch {
     pub(super) fn on_response(
@@ -44,7 +44,7 @@ impl Fetch {
             return self.conclude(call, read);
         };
         // Some types rest in an odd word such as `Created`, so only the plain cases count.
-        let is_unfinished = matches!(shape(word), Shape::InProgress | Shape::Waiting);
+        let is_unfinished = matches!(word_kind(word), WordKind::InProgress | WordKind::Waiting);
         call.set_status(Status::word(Some(word)));
         match callers_meaning(&call.cx.settings.words, word)
             .or(is_unfinished.then_some(Meaning::Running))

@@ -9,7 +9,7 @@ use crate::call::event::Event;
 use crate::call::state::{Delay, Invocation, Phase, Poll, Transition};
 use crate::http::Response;
 use crate::model::{Reason, Status, times};
-use crate::protocols::{End, FinalResult, Reading};
+use crate::protocols::{End, FinalResult, PollResult};
 
 impl Poll {
     pub(super) fn on_response(
@@ -24,7 +24,7 @@ impl Poll {
             && self.operation.source().protocol.may_end_in_server_error();
         let since = self.server_errors_since.take().unwrap_or(call.sent_at);
         if may_be_result && call.timer.now() >= since + times::LONGEST_SERVER_ERRORS {
-            return self.step_down(call);
+            return self.fall_back(call);
         }
         self.server_errors_since = may_be_result.then_some(since);
         if poll.is_outage() {
@@ -32,18 +32,18 @@ impl Poll {
         }
         let (_, polled) = self.operation.next_poll(&call.cx.call);
         match self.operation.read(&call.cx, &poll) {
-            Reading::Running(status) => self.on_running(call, status),
-            Reading::Elsewhere => Transition::Stay(Delay::none(Reason::Running)),
+            PollResult::Running(status) => self.on_running(call, status),
+            PollResult::Moved => Transition::Stay(Delay::none(Reason::Running)),
             // A read of the resource can lag and show an earlier write's failure. A new resource
             // has had no earlier write.
-            Reading::Ended(End::Failed(..))
+            PollResult::Ended(End::Failed(..))
                 if polled.has_path_of(&call.cx.call)
                     && self.operation.accepted != StatusCode::CREATED
                     && goal::may_be_earlier_failure(call, &poll) =>
             {
                 self.on_running(call, Status::default())
             }
-            Reading::Ended(end) => {
+            PollResult::Ended(end) => {
                 let end = match end {
                     End::Done(_) if self.operation.is_nested => {
                         End::Done(FinalResult::FirstResponse)
@@ -57,16 +57,16 @@ impl Poll {
                 call.history.clear_status();
                 decide::on_end(call, end, poll, Some(polled))
             }
-            Reading::Unreadable | Reading::Refused if may_pass => self.retry(call),
-            Reading::Unreadable => match call.timer.within_grace(Reason::ReadFailed) {
+            PollResult::Unreadable | PollResult::Refused if may_pass => self.retry(call),
+            PollResult::Unreadable => match call.timer.within_grace(Reason::ReadFailed) {
                 Some(delay) => Transition::Stay(delay),
-                None => self.step_down(call),
+                None => self.fall_back(call),
             },
-            Reading::Unchanged => match call.timer.within_grace(Reason::Running) {
+            PollResult::Unchanged => match call.timer.within_grace(Reason::Running) {
                 Some(delay) => Transition::Stay(delay),
                 None => decide::on_end(call, End::Unconfirmed, poll, Some(polled)),
             },
-            Reading::Refused | Reading::DeadEnd => self.step_down(call),
+            PollResult::Refused | PollResult::Unusable => self.fall_back(call),
         }
     }
 
@@ -94,9 +94,9 @@ impl Poll {
         }
     }
 
-    fn step_down(&mut self, call: &mut Invocation<'_>) -> Transition {
+    fn fall_back(&mut self, call: &mut Invocation<'_>) -> Transition {
         call.timer.end_grace();
-        if self.operation.step_down() {
+        if self.operation.fall_back() {
             Transition::Stay(Delay::none(Reason::ReadFailed))
         } else if self.may_read_target(call) {
             call.timer.clear_retry_after();

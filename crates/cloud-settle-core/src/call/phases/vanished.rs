@@ -9,7 +9,7 @@ use crate::http::Response;
 use crate::model::Reason;
 use crate::protocols::End;
 use crate::readiness::compare::Shown;
-use crate::readiness::{Readiness, written};
+use crate::readiness::{ResourceState, written};
 
 pub(super) const UNREADABLE: &str = "the call was accepted, but its operation cannot be read";
 
@@ -23,7 +23,7 @@ pub(super) fn on_response(
     let found = evidence::classify(call, &read);
     let (readiness, status) = evidence::readiness(call, &read);
     let is_at_work =
-        status.is_deleting() || (readiness == Readiness::Running && !call.cx.deletes());
+        status.is_deleting() || (readiness == ResourceState::Running && !call.cx.deletes());
     let deleted = call.cx.deletion(&read).filter(|_| call.cx.deletes());
     match (found, deleted) {
         (Read::Present | Read::Absent, Some(outcome)) => {

@@ -5,13 +5,13 @@
 use crate::call::state::{Delay, Invocation, Phase, Transition, Watch};
 use crate::http::Response;
 use crate::model::{Reason, times};
-use crate::protocols::Reading;
+use crate::protocols::PollResult;
 
 impl Watch {
     pub(super) fn on_response(&mut self, call: &mut Invocation<'_>, poll: &Response) -> Transition {
         call.timer.record_retry_after(poll);
         match self.blocker.read(&call.cx, poll) {
-            Reading::Running(status) => {
+            PollResult::Running(status) => {
                 call.set_status(status);
                 // A blocker that is seen to run is better evidence than any wording.
                 call.retries.renew_patience(call.timer.now());
@@ -22,7 +22,9 @@ impl Watch {
                 }
             }
             // A blocker that was over at the first poll explains nothing, so the back-off stands.
-            Reading::Ended(_) if call.timer.state().waits > 1 => self.resend_at = call.timer.now(),
+            PollResult::Ended(_) if call.timer.state().waits > 1 => {
+                self.resend_at = call.timer.now()
+            }
             _ => {}
         }
         self.give_up(call)

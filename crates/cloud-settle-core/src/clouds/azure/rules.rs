@@ -4,7 +4,7 @@
 use http::Method;
 
 use super::marked::marks_the_target;
-use crate::classify::{Basis, Case, Row, rule};
+use crate::classify::{Case, Confidence, Row, rule};
 use crate::clouds::missing::code_says_so;
 use crate::clouds::{BUSY_PROSE, CloudRules};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
@@ -178,7 +178,7 @@ fn known() -> Vec<Row> {
             .because("A new group is not at once visible in every region (hashicorp/terraform-provider-azurerm#18268)."),
         rule("azure.firewall-busy", Busy, PATIENT)
             .when_code(["IpGroupsUpdateFailed"])
-            .because("It blames a faulted firewall when two of the firewall's groups are updated at once.").with_basis(Basis::Guess),
+            .because("It blames a faulted firewall when two of the firewall's groups are updated at once.").with_confidence(Confidence::Guess),
         rule("azure.failed-dependency", Propagation, PATIENT)
             .when_status([424])
             .because("HashiCorp's SDK repeats it for every type."),
@@ -220,7 +220,7 @@ fn defaults() -> Vec<Row> {
         rule("azure.not-allowed", WrongState, Fail)
             .when_code(["OperationNotAllowed"])
             .because("A stopped or generalised VM, an attached disk: time changes nothing (hashicorp/terraform-provider-azurerm#477).")
-            .only_if("the status is not a 5xx", is_no_server_error).with_basis(Basis::Default),
+            .only_if("the status is not a 5xx", is_no_server_error).with_confidence(Confidence::Default),
     ]
 }
 

@@ -6,7 +6,7 @@ use crate::http::ResourcePath;
 use crate::model::{Meaning, StateField};
 use crate::protocols::azure::awaits_the_caller;
 use crate::readiness::TypeInfo;
-use crate::readiness::words::{Shape, shape};
+use crate::readiness::words::{WordKind, word_kind};
 
 const FIELDS: [&str; 7] = [
     "properties.provisioningState",
@@ -60,10 +60,10 @@ pub(super) fn holds_jobs(collection: &str) -> bool {
 /// Only `Succeeded`, `Failed` and `Canceled` are in the contract, but services use others too.
 pub(super) fn operation_meaning(word: &str) -> Option<Meaning> {
     let is_any = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
-    match shape(word) {
-        Shape::Finished => Some(Meaning::Succeeded),
+    match word_kind(word) {
+        WordKind::Finished => Some(Meaning::Succeeded),
         _ if is_any(&["Ready", "Provisioned", "DeletionSuccess"]) => Some(Meaning::Succeeded),
-        Shape::Failed => Some(Meaning::Failed),
+        WordKind::Failed => Some(Meaning::Failed),
         _ if is_any(&["Skipped", "Deduped"]) => Some(Meaning::Failed),
         _ => is_any(&["InProgress", "Running", "NotStarted"]).then_some(Meaning::Running),
     }

@@ -28,7 +28,7 @@ use crate::http::{Buffering, Call, CloudError, Link, Response};
 use crate::model::{Scope, Settings, Status, WriteScopes};
 use crate::protocols::gcp::{Dns, Longrunning, Nested, Rewrite, SelfLink, url};
 use crate::protocols::{Access, Context, End, Operation, Protocol, Start, Tables};
-use crate::readiness::Readiness;
+use crate::readiness::ResourceState;
 
 /// Those with the loosest tests come last.
 const PROTOCOLS: &[&dyn Protocol] = &[&Dns, &Rewrite, &SelfLink, &Longrunning, &Nested];
@@ -136,13 +136,13 @@ impl Conventions for Gcp {
         jobs::locate(cx, response.json(), is_operation)
     }
 
-    fn readiness(&self, cx: &Context<'_>, link: &Link, read: &Response) -> (Readiness, Status) {
+    fn readiness(&self, cx: &Context<'_>, link: &Link, read: &Response) -> (ResourceState, Status) {
         // `RUNNING` means unfinished for an operation, and ready for an instance.
         match recognise(&[&Dns, &SelfLink, &Longrunning], cx, read) {
-            Some(Start::Follow(_, status)) => (Readiness::Running, status),
-            Some(Start::Ended(End::Broken(_))) => (Readiness::Running, Status::default()),
-            Some(Start::Ended(End::Failed(_, status, _))) => (Readiness::Failed, status),
-            Some(Start::Ended(_)) => (Readiness::Ready, Status::default()),
+            Some(Start::Follow(_, status)) => (ResourceState::Running, status),
+            Some(Start::Ended(End::Broken(_))) => (ResourceState::Running, Status::default()),
+            Some(Start::Ended(End::Failed(_, status, _))) => (ResourceState::Failed, status),
+            Some(Start::Ended(_)) => (ResourceState::Ready, Status::default()),
             None => cx.readiness(link, read),
         }
     }

@@ -3,7 +3,7 @@
 
 use http::Method;
 
-use crate::classify::{Basis, Case, Row, Text, rule};
+use crate::classify::{Case, Confidence, Row, Text, rule};
 use crate::clouds::limits::is_rate_by_reason;
 use crate::clouds::missing::code_says_so;
 use crate::clouds::{BUSY_PROSE, CloudRules};
@@ -58,7 +58,7 @@ fn known() -> Vec<Row> {
             .because("It comes as a 500, but AIP-194 says to report it at once."),
         rule("gcp.service-usage-precondition", Busy, BRIEF)
             .when_host(["serviceusage.*"]).when_message(["Precondition check failed"])
-            .because("On this API it comes and goes at random, as 400 or 412 (hashicorp/terraform-provider-google#1565).").with_basis(Basis::Guess),
+            .because("On this API it comes and goes at random, as 400 or 412 (hashicorp/terraform-provider-google#1565).").with_confidence(Confidence::Guess),
 
         rule("gcp.org-policy", Denied, Fail)
             .when_status([412]).when_phrase(["constraint* .. violated", "violates .. constraint*", "org policy"])
@@ -188,7 +188,7 @@ fn defaults() -> Vec<Row> {
     vec![
         rule("gcp.failed-precondition", WrongState, Fail)
             .when_code(["FAILED_PRECONDITION"])
-            .because("To retry every one would turn lasting states into timeouts.").with_basis(Basis::Default),
+            .because("To retry every one would turn lasting states into timeouts.").with_confidence(Confidence::Default),
     ]
 }
 

@@ -6,7 +6,7 @@ use crate::catalogue;
 use crate::http::ResourcePath;
 use crate::model::{Meaning, StateField};
 use crate::readiness::TypeInfo;
-use crate::readiness::words::{Shape, parts, shape};
+use crate::readiness::words::{WordKind, parts, word_kind};
 
 /// Where the APIs put a resource's state.
 const FIELDS: [&str; 12] = [
@@ -100,11 +100,12 @@ impl Enum {
                 .clone()
                 .filter_map(|(it, _)| it.strip_prefix(prefix))
         };
-        let has = |wanted| words().any(|word| shape(word) == wanted);
+        let has = |wanted| words().any(|word| word_kind(word) == wanted);
         let has_word = |wanted| words().any(|word| parts(word) == [wanted]);
-        let is_job = has(Shape::Finished)
-            && !(has(Shape::Active) && !has_word("succeeded") && !has(Shape::Running));
-        let has_plainer = is_job || has(Shape::Active) || has(Shape::Running) || has_word("ready");
+        let is_job = has(WordKind::Finished)
+            && !(has(WordKind::Active) && !has_word("succeeded") && !has(WordKind::Running));
+        let has_plainer =
+            is_job || has(WordKind::Active) || has(WordKind::Running) || has_word("ready");
         let numbered = entries
             .clone()
             .filter_map(|(word, it)| Some((it.parse().ok()?, word)));
@@ -114,7 +115,7 @@ impl Enum {
             prefix,
             is_job,
             is_running_unfinished: is_job || has_word("ready"),
-            is_active_unfinished: has_word("succeeded") && !has(Shape::Running),
+            is_active_unfinished: has_word("succeeded") && !has(WordKind::Running),
             created: Some(if has_plainer && !has_word("finalized") {
                 Meaning::Running
             } else {

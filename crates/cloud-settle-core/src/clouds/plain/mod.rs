@@ -9,7 +9,7 @@ use http::{HeaderName, StatusCode};
 
 pub(super) use self::rules::{first, last};
 use super::{Conventions, Idempotence, azure};
-use crate::protocols::{Context, Protocol, Tables, location::Location};
+use crate::protocols::{Context, Protocol, Tables, location::PlainLocation};
 use crate::readiness::TypeInfo;
 
 static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-request-id")];
@@ -38,7 +38,7 @@ impl Conventions for Plain {
     }
 
     fn protocols(&self) -> &'static [&'static dyn Protocol] {
-        &[&Location]
+        &[&PlainLocation]
     }
 
     fn idempotence(&self, cx: &Context<'_>) -> Idempotence {

@@ -1,6 +1,6 @@
 //! The rows that hold for any HTTP server.
 
-use crate::classify::{Basis, Row, Text, rule};
+use crate::classify::{Confidence, Row, Text, rule};
 use crate::http::TransportError;
 use crate::model::{Class::*, Verdict, Verdict::*};
 
@@ -48,7 +48,7 @@ pub(crate) fn last() -> Vec<Row> {
             .because("Only where a repeat is safe. The longest recorded run that cleared took 182 s."),
         rule("http.not-found", NotFound, Fail)
             .when_status([404])
-            .because("To a GET, HEAD or DELETE this is the outcome `Gone`, and no error.").with_basis(Basis::Default),
+            .because("To a GET, HEAD or DELETE this is the outcome `Gone`, and no error.").with_confidence(Confidence::Default),
         rule("http.precondition-failed", Stale, Fail)
             .when_status([412])
             .because("The same condition would fail again."),
@@ -57,6 +57,6 @@ pub(crate) fn last() -> Vec<Row> {
             .because("A new grant that has not propagated can look like any other denial; add a rule to wait for one."),
         rule("http.bad-request", Invalid, Fail)
             .when_status([400, 405, 411, 413, 414, 415, 422])
-            .because("The same request would be refused again.").with_basis(Basis::Default),
+            .because("The same request would be refused again.").with_confidence(Confidence::Default),
     ]
 }

@@ -6,7 +6,7 @@ use http::{Method, StatusCode};
 
 use crate::http::{Call, Response};
 use crate::model::Status;
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Resend, Start};
+use crate::protocols::{Context, End, Operation, PollResult, Protocol, Resend, Start};
 
 pub(crate) struct TableBatch;
 
@@ -36,8 +36,8 @@ impl Protocol for TableBatch {
     }
 
     /// A transaction has ended by its first response, so no poll comes here.
-    fn read(&self, _: &Context<'_>, _: &mut Operation, _: &Response) -> Reading {
-        Reading::DeadEnd
+    fn read(&self, _: &Context<'_>, _: &mut Operation, _: &Response) -> PollResult {
+        PollResult::Unusable
     }
 }
 

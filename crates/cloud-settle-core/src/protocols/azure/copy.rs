@@ -4,7 +4,7 @@ use http::Method;
 
 use crate::http::{Link, Response};
 use crate::model::Status;
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Resend, Start};
+use crate::protocols::{Context, End, Operation, PollResult, Protocol, Resend, Start};
 
 pub(crate) struct StorageCopy;
 
@@ -31,37 +31,37 @@ impl Protocol for StorageCopy {
             .filter(|it| it.len() <= 64)
             .map(Into::into);
         Some(match self.read(cx, &mut operation, first) {
-            Reading::Ended(end) => Start::Ended(end),
+            PollResult::Ended(end) => Start::Ended(end),
             _ => Start::Follow(operation, Status::word(Some("pending"))),
         })
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         if !poll.status().is_success() {
-            return Reading::of_error(poll, Reading::DeadEnd);
+            return PollResult::of_error(poll, PollResult::Unusable);
         }
         // The target has been overwritten since, so its headers are about some other write.
         let ids = operation.id.as_deref().zip(poll.header("x-ms-copy-id"));
         let word = poll.header("x-ms-copy-status");
         if word.is_none() || ids.is_some_and(|(ours, theirs)| ours != theirs) {
-            return Reading::DeadEnd;
+            return PollResult::Unusable;
         }
         match word.map(str::to_ascii_lowercase).as_deref() {
-            Some("success") => Reading::Ended(End::AS_IT_IS),
+            Some("success") => PollResult::Ended(End::AS_IT_IS),
             Some("failed" | "aborted") => {
                 let mut error = cx.parse_error(poll);
                 error.add_message(
                     poll.header("x-ms-copy-status-description")
                         .unwrap_or_default(),
                 );
-                Reading::Ended(End::Failed(error, Status::word(word), Resend::Never))
+                PollResult::Ended(End::Failed(error, Status::word(word), Resend::Never))
             }
             _ => {
                 let progress = poll
                     .header("x-ms-copy-progress")
                     .and_then(|it| it.split_once('/'));
                 let status = Status::word(word);
-                Reading::Running(
+                PollResult::Running(
                     progress.map_or(status.clone(), |(done, all)| status.at(done, all)),
                 )
             }

@@ -3,7 +3,7 @@
 use super::{Monitor, link};
 use crate::http::{Response, json};
 use crate::model::Status;
-use crate::protocols::{Context, Operation, Protocol, Reading, Start};
+use crate::protocols::{Context, Operation, PollResult, Protocol, Start};
 
 pub(crate) struct DevOps;
 
@@ -24,7 +24,7 @@ impl Protocol for DevOps {
         })
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         Monitor::OperationLocation.read(cx, operation, poll)
     }
 }

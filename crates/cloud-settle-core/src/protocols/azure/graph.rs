@@ -7,7 +7,7 @@ use http::header::LOCATION;
 use super::{Location, failed};
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::{Meaning, Status};
-use crate::protocols::{Context, End, FinalResult, Operation, Protocol, Reading, Start};
+use crate::protocols::{Context, End, FinalResult, Operation, PollResult, Protocol, Start};
 
 pub(crate) struct Graph;
 
@@ -55,23 +55,23 @@ impl Protocol for Graph {
         })
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         let body = poll.json();
         let Some(word) = json::text(body, "status").filter(|_| poll.status().is_success()) else {
             // A few of their operations do use `Location` in the usual way.
             return match poll.status() {
-                StatusCode::ACCEPTED => Reading::Running(Status::default()),
+                StatusCode::ACCEPTED => PollResult::Running(Status::default()),
                 status if status.is_success() => Location.read(cx, operation, poll),
-                _ => Reading::of_error(poll, Reading::DeadEnd),
+                _ => PollResult::of_error(poll, PollResult::Unusable),
             };
         };
         match cx.meaning(word) {
-            Meaning::Succeeded => Reading::Ended(End::Done(result(cx, operation, poll))),
-            Meaning::Failed => Reading::Ended(failed(cx, operation.accepted, poll, Some(word))),
+            Meaning::Succeeded => PollResult::Ended(End::Done(result(cx, operation, poll))),
+            Meaning::Failed => PollResult::Ended(failed(cx, operation.accepted, poll, Some(word))),
             Meaning::Running => {
                 let fields = ["percentComplete", "percentageComplete"];
                 let percent = fields.iter().find_map(|field| json::field(body, field));
-                Reading::Running(Status::new(Some(word), percent))
+                PollResult::Running(Status::new(Some(word), percent))
             }
         }
     }

@@ -9,9 +9,9 @@ use super::{
 use crate::http::{Document, Link, ProtocolError, Response, json};
 use crate::model::{Meaning, Status};
 use crate::protocols::{
-    Context, End, FinalResult, Operation, Probe, Protocol, Reading, Start, is_only_an_error,
+    Context, End, FinalResult, Operation, PollResult, Probe, Protocol, Start, is_only_an_error,
 };
-use crate::readiness::words::{Shape, shape};
+use crate::readiness::words::{WordKind, word_kind};
 
 pub(crate) struct Location;
 
@@ -37,18 +37,18 @@ impl Protocol for Location {
         is_poll_url.then(|| follow(cx, first, operation))
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         if cx.call.is_delete()
             && operation.source().link.is_resource_of(&cx.call)
             && let Some(outcome) = cx.deletion(poll)
         {
-            return Reading::Ended(End::Deleted(outcome));
+            return PollResult::Ended(End::Deleted(outcome));
         }
         match poll.status().as_u16() {
             202 => running(cx, operation, poll),
             200..300 => finished(cx, operation, poll),
             300..=399 | 401 | 403..=405 => refused(cx, operation, poll),
-            _ => Reading::Ended(failed(cx, operation.accepted, poll, None)),
+            _ => PollResult::Ended(failed(cx, operation.accepted, poll, None)),
         }
     }
 
@@ -57,7 +57,7 @@ impl Protocol for Location {
     }
 }
 
-fn running(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+fn running(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
     match location(cx, poll) {
         Some(Ok(moved)) => operation.switch_to(&Location, moved),
         Some(Err(error @ ProtocolError::ForeignOrigin)) => return error.into(),
@@ -65,27 +65,27 @@ fn running(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Read
     }
     let body = poll.json();
     let word = json::text(body, "status").or_else(|| provisioning_state(body));
-    Reading::Running(Status::new(word, json::field(body, "percentComplete")))
+    PollResult::Running(Status::new(word, json::field(body, "percentComplete")))
 }
 
 /// A 2xx other than 202, which is the end unless its body says otherwise.
-fn finished(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+fn finished(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
     if poll.damage().is_some() {
-        return Reading::garbled(poll);
+        return PollResult::garbled(poll);
     }
     let body = poll.json();
     if is_only_an_error(body) {
-        return Reading::Ended(failed(cx, operation.accepted, poll, None));
+        return PollResult::Ended(failed(cx, operation.accepted, poll, None));
     }
     if let Some(state) = provisioning_state(body) {
         return match cx.meaning(state) {
-            Meaning::Failed => Reading::Ended(failed(cx, operation.accepted, poll, Some(state))),
+            Meaning::Failed => PollResult::Ended(failed(cx, operation.accepted, poll, Some(state))),
             Meaning::Running if !cx.call.is_action() => {
                 operation.switch_to(&Resource::Reported, Link::to_call(&cx.call));
                 operation.seen_running = true;
-                Reading::Running(Status::word(Some(state)))
+                PollResult::Running(Status::word(Some(state)))
             }
-            _ => Reading::Ended(End::AS_IT_IS),
+            _ => PollResult::Ended(End::AS_IT_IS),
         };
     }
     // A result may have a `status` of its own, so here a word that we do not know is data.
@@ -101,7 +101,7 @@ fn finished(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Rea
         describes_operation || (cx.call.is_action() && json::at(body, "properties.error").is_some())
     });
     let word = json::text(body, "status").or(nested);
-    let is_queued = |word| matches!(shape(word), Shape::Waiting | Shape::InProgress);
+    let is_queued = |word| matches!(word_kind(word), WordKind::Waiting | WordKind::InProgress);
     let meaning = word.and_then(|word| {
         let is_running =
             is_queued(word) && (describes_operation || body.get("percentComplete").is_some());
@@ -109,17 +109,17 @@ fn finished(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Rea
             .or(is_running.then_some(Meaning::Running))
     });
     match meaning {
-        _ if awaits_the_caller(body) => Reading::Ended(End::AS_IT_IS),
-        Some(Meaning::Failed) => Reading::Ended(failed(cx, operation.accepted, poll, word)),
+        _ if awaits_the_caller(body) => PollResult::Ended(End::AS_IT_IS),
+        Some(Meaning::Failed) => PollResult::Ended(failed(cx, operation.accepted, poll, word)),
         // A Stream Analytics delete says `InProgress` for good.
         Some(Meaning::Running) if cx.call.is_delete() => {
             operation.probe = Some(Probe::Running);
-            Reading::Elsewhere
+            PollResult::Moved
         }
         Some(Meaning::Running) => running(cx, operation, poll),
         _ if cx.call.is_upsert() && matches!(poll.document(), Document::Empty) => {
-            Reading::Ended(End::Done(FinalResult::Resource(Link::to_call(&cx.call))))
+            PollResult::Ended(End::Done(FinalResult::Resource(Link::to_call(&cx.call))))
         }
-        _ => Reading::Ended(End::AS_IT_IS),
+        _ => PollResult::Ended(End::AS_IT_IS),
     }
 }

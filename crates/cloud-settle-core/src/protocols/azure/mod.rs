@@ -1,7 +1,7 @@
 //! Azure's protocols, and what they have in common.
 //!
 //! A response can offer several. A status monitor outranks `Location`, which outranks the
-//! resource's own state, and an operation that cannot be read steps down in that order.
+//! resource's own state, and an operation that cannot be read falls back in that order.
 
 mod batch;
 mod copy;
@@ -23,7 +23,7 @@ pub(crate) use self::{
     monitor::Monitor,
     resource::Resource,
 };
-use super::{Context, End, Operation, Probe, Reading, Resend, Start};
+use super::{Context, End, Operation, PollResult, Probe, Resend, Start};
 use crate::http::{Call, Link, ProtocolError, Response, json};
 use crate::model::{Cloud, Meaning, Status};
 
@@ -86,15 +86,15 @@ pub(crate) fn with_fallback(call: &Call<'_>, mut operation: Operation) -> Operat
 
 /// A poll that was refused. A delete's poll URL may lie under the resource and vanish with it,
 /// which only a read of the resource can tell.
-fn refused(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+fn refused(cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
     let may_have_vanished = cx.call.is_delete()
         && poll.status() == StatusCode::NOT_FOUND
         && operation.source().link.lies_under(&cx.call);
     if may_have_vanished {
         operation.probe = Some(Probe::Unreadable);
-        return Reading::Elsewhere;
+        return PollResult::Moved;
     }
-    Reading::of_error(poll, Reading::DeadEnd)
+    PollResult::of_error(poll, PollResult::Unusable)
 }
 
 /// Whether the call is known to create its resource, given the status that `accepted` it.

@@ -6,7 +6,7 @@ use super::{Location, failed, follow, link, location, provisioning_state, refuse
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::{Meaning, Status};
 use crate::protocols::{
-    Access, Context, End, FinalResult, Operation, Probe, Protocol, Reading, Start,
+    Access, Context, End, FinalResult, Operation, PollResult, Probe, Protocol, Start,
 };
 
 /// The header that names the monitor.
@@ -68,7 +68,7 @@ impl Protocol for Monitor {
         Some(follow(cx, first, with_fallback(&cx.call, operation)))
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         if !poll.status().is_success() {
             return refused(cx, operation, poll);
         }
@@ -92,11 +92,11 @@ impl Protocol for Monitor {
             (Some(word), _) => cx.meaning(word),
             (None, StatusCode::ACCEPTED) => Meaning::Running,
             (None, StatusCode::NO_CONTENT) if cx.call.is_delete() => Meaning::Succeeded,
-            (None, _) => return Reading::garbled(poll),
+            (None, _) => return PollResult::garbled(poll),
         };
         match meaning {
-            Meaning::Succeeded => Reading::Ended(End::Done(result(cx, operation, poll))),
-            Meaning::Failed => Reading::Ended(failed(cx, operation.accepted, poll, word)),
+            Meaning::Succeeded => PollResult::Ended(End::Done(result(cx, operation, poll))),
+            Meaning::Failed => PollResult::Ended(failed(cx, operation.accepted, poll, word)),
             Meaning::Running => {
                 match self.link(cx, poll) {
                     Some(Ok(moved)) => operation.switch_to(self.protocol(), moved),
@@ -107,9 +107,9 @@ impl Protocol for Monitor {
                 // Sentinel's monitor stays at 100% for good, although the delete has worked.
                 if cx.call.is_delete() && status.percent == Some(100.0) && status.is_deleting() {
                     operation.probe = Some(Probe::Running);
-                    return Reading::Elsewhere;
+                    return PollResult::Moved;
                 }
-                Reading::Running(status)
+                PollResult::Running(status)
             }
         }
     }

@@ -5,7 +5,7 @@ use http::StatusCode;
 use super::{failed, first_state, follow, is_create, link, provisioning_state, returns_resource};
 use crate::http::{Document, Link, Response, json, text::canonical_path};
 use crate::model::{Cloud, Meaning, Status};
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Start, is_only_an_error};
+use crate::protocols::{Context, End, Operation, PollResult, Protocol, Start, is_only_an_error};
 use crate::readiness::proves_write;
 
 /// Why the resource is polled.
@@ -47,26 +47,26 @@ impl Protocol for Resource {
         }
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         let is_delete = cx.call.is_delete();
         if is_delete && let Some(outcome) = cx.deletion(poll) {
-            return Reading::Ended(End::Deleted(outcome));
+            return PollResult::Ended(End::Deleted(outcome));
         }
         match poll.status().as_u16() {
             200..300 => {}
             // After a 202, a new resource may be invisible for the whole operation.
             404 if !is_delete && operation.accepted == 202 => {
-                return Reading::Running(Status::default());
+                return PollResult::Running(Status::default());
             }
             // Not everything that the data plane can delete can also be read.
             400 | 405 if cx.cloud != Cloud::Azure && *self == Self::Reported => {
-                return Reading::Ended(End::Unconfirmed);
+                return PollResult::Ended(End::Unconfirmed);
             }
-            _ => return Reading::of_error(poll, Reading::DeadEnd),
+            _ => return PollResult::of_error(poll, PollResult::Unusable),
         }
 
         let state = provisioning_state(poll.json());
-        let running = Reading::Running(Status::word(state));
+        let running = PollResult::Running(Status::word(state));
         // A final state is the old one, unless the resource is new or was seen to change.
         let is_new_state = operation.seen_running || is_create(cx, operation.accepted);
         let is_trusted = is_new_state || *self == Self::Reported;
@@ -76,13 +76,15 @@ impl Protocol for Resource {
                 running
             }
             Some(Meaning::Failed) if operation.seen_running || (is_trusted && !is_delete) => {
-                Reading::Ended(failed(cx, operation.accepted, poll, state))
+                PollResult::Ended(failed(cx, operation.accepted, poll, state))
             }
             _ if is_delete && *self == Self::Reported && cx.call.resource_path().is_singleton() => {
-                Reading::Unchanged
+                PollResult::Unchanged
             }
             // It has come back from `Deleting`, which a delete that failed also does.
-            Some(Meaning::Succeeded) if is_delete && operation.seen_running => Reading::Unreadable,
+            Some(Meaning::Succeeded) if is_delete && operation.seen_running => {
+                PollResult::Unreadable
+            }
             _ if is_delete => running,
             // A failed update that was rolled back also ends in `Succeeded`.
             Some(Meaning::Succeeded)
@@ -91,14 +93,14 @@ impl Protocol for Resource {
                     && !is_create(cx, operation.accepted)
                     && !proves_write(&cx.call, poll.json()) =>
             {
-                Reading::Unreadable
+                PollResult::Unreadable
             }
-            Some(Meaning::Succeeded) if is_trusted => Reading::Ended(End::AS_IT_IS),
-            Some(_) => Reading::DeadEnd,
+            Some(Meaning::Succeeded) if is_trusted => PollResult::Ended(End::AS_IT_IS),
+            Some(_) => PollResult::Unusable,
             None if poll.status() == StatusCode::ACCEPTED => running,
-            None if !matches!(poll.document(), Document::Json(_)) => Reading::garbled(poll),
-            None if *self == Self::Reported => Reading::Ended(End::AS_IT_IS),
-            None => Reading::DeadEnd,
+            None if !matches!(poll.document(), Document::Json(_)) => PollResult::garbled(poll),
+            None if *self == Self::Reported => PollResult::Ended(End::AS_IT_IS),
+            None => PollResult::Unusable,
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{read_poll, start, updated_resource, url};
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::Status;
-use crate::protocols::{Context, Operation, Protocol, Reading, Start};
+use crate::protocols::{Context, Operation, PollResult, Protocol, Start};
 
 pub(crate) struct Dns;
 
@@ -19,7 +19,7 @@ impl Protocol for Dns {
         is_operation(body).then(|| start(&Self, read(cx, first), link(cx, body)))
     }
 
-    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> PollResult {
         read_poll(cx, poll, read)
     }
 }
@@ -36,10 +36,10 @@ fn link(cx: &Context<'_>, body: &Value) -> Result<Link, ProtocolError> {
     Ok(url::link(cx, &format!("{own}{under}/{id}"), None))
 }
 
-fn read(cx: &Context<'_>, response: &Response) -> Reading {
+fn read(cx: &Context<'_>, response: &Response) -> PollResult {
     match json::text(response.json(), "status") {
         Some(word) if word.eq_ignore_ascii_case("done") => updated_resource(cx),
-        Some(word) => Reading::Running(Status::word(Some(word))),
-        None => Reading::garbled(response),
+        Some(word) => PollResult::Running(Status::word(Some(word))),
+        None => PollResult::garbled(response),
     }
 }

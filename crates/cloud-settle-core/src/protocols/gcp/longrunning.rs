@@ -9,7 +9,7 @@ use super::{failed, has_error, read_poll, start, updated_resource, url};
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::Status;
 use crate::protocols::{
-    Context, End, FinalResult, Operation, Protocol, Reading, Start, WaitMethod,
+    Context, End, FinalResult, Operation, PollResult, Protocol, Start, WaitMethod,
 };
 
 pub(crate) struct Longrunning;
@@ -24,7 +24,7 @@ impl Protocol for Longrunning {
         is_operation(cx, body).then(|| start(&Self, read(cx, first), link(cx, body)))
     }
 
-    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> PollResult {
         read_poll(cx, poll, read)
     }
 
@@ -79,20 +79,20 @@ fn link(cx: &Context<'_>, body: &Value) -> Result<Link, ProtocolError> {
     Ok(url::link(cx, &path, None))
 }
 
-fn read(cx: &Context<'_>, response: &Response) -> Reading {
+fn read(cx: &Context<'_>, response: &Response) -> PollResult {
     let body = response.json();
     // `done` is left out while it is false, and `response` can come before it.
     match body["done"].as_bool() {
         Some(true) if has_error(body) => failed(cx, response, Status::default()),
         Some(true) => match result(response) {
-            Some(response) => Reading::Ended(End::Done(FinalResult::Json(response))),
+            Some(response) => PollResult::Ended(End::Done(FinalResult::Json(response))),
             None => updated_resource(cx),
         },
-        None if !body["name"].is_string() => Reading::garbled(response),
+        None if !body["name"].is_string() => PollResult::garbled(response),
         _ => {
             let mut fields = ["metadata.progressPercent", "metadata.progressPercentage"].iter();
             let percent = fields.find_map(|field| json::at(body, field));
-            Reading::Running(Status::new(json::text(body, "metadata.state"), percent))
+            PollResult::Running(Status::new(json::text(body, "metadata.state"), percent))
         }
     }
 }
@@ -100,11 +100,11 @@ fn read(cx: &Context<'_>, response: &Response) -> Reading {
 /// The `response`, byte for byte.
 fn result(response: &Response) -> Option<Bytes> {
     #[derive(Deserialize)]
-    struct Finished<'a> {
+    struct DoneOperation<'a> {
         #[serde(borrow)]
         response: Option<&'a RawValue>,
     }
 
-    let finished: Finished<'_> = serde_json::from_slice(response.text()).ok()?;
+    let finished: DoneOperation<'_> = serde_json::from_slice(response.text()).ok()?;
     Some(Bytes::copy_from_slice(finished.response?.get().as_bytes()))
 }

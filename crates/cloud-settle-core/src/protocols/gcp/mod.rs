@@ -15,7 +15,7 @@ use serde_json::Value;
 pub(crate) use self::{
     dns::Dns, longrunning::Longrunning, nested::Nested, rewrite::Rewrite, self_link::SelfLink,
 };
-use super::{Context, End, FinalResult, Operation, Protocol, Reading, Resend, Start};
+use super::{Context, End, FinalResult, Operation, PollResult, Protocol, Resend, Start};
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::Status;
 
@@ -25,12 +25,12 @@ use crate::model::Status;
 /// `link` matters only if the operation is running.
 fn start(
     protocol: &'static dyn Protocol,
-    reading: Reading,
+    result: PollResult,
     link: Result<Link, ProtocolError>,
 ) -> Start {
-    let status = match reading {
-        Reading::Ended(end) => return Start::Ended(end),
-        Reading::Running(status) => status,
+    let status = match result {
+        PollResult::Ended(end) => return Start::Ended(end),
+        PollResult::Running(status) => status,
         _ => Status::default(),
     };
     match link {
@@ -46,12 +46,12 @@ fn start(
 fn read_poll(
     cx: &Context<'_>,
     poll: &Response,
-    read: fn(&Context<'_>, &Response) -> Reading,
-) -> Reading {
+    read: fn(&Context<'_>, &Response) -> PollResult,
+) -> PollResult {
     if poll.status().is_success() {
         read(cx, poll)
     } else {
-        Reading::of_error(poll, Reading::Refused)
+        PollResult::of_error(poll, PollResult::Refused)
     }
 }
 
@@ -68,7 +68,7 @@ fn has_error(body: &Value) -> bool {
     }
 }
 
-fn failed(cx: &Context<'_>, response: &Response, status: Status) -> Reading {
+fn failed(cx: &Context<'_>, response: &Response, status: Status) -> PollResult {
     // A failed create leaves a broken resource behind, except on Compute, and a second one would
     // hide the cause behind a 409.
     let is_compute = response.json()["kind"] == "compute#operation";
@@ -79,13 +79,13 @@ fn failed(cx: &Context<'_>, response: &Response, status: Status) -> Reading {
     } else {
         Resend::Never
     };
-    Reading::Ended(End::Failed(cx.parse_error(response), status, resend))
+    PollResult::Ended(End::Failed(cx.parse_error(response), status, resend))
 }
 
 /// The result of an operation that holds none: the resource after an update, else the operation.
-fn updated_resource(cx: &Context<'_>) -> Reading {
+fn updated_resource(cx: &Context<'_>) -> PollResult {
     let is_update = cx.call.is_upsert() && cx.route().verb().is_none();
-    Reading::Ended(End::Done(if is_update {
+    PollResult::Ended(End::Done(if is_update {
         FinalResult::Resource(url::link(cx, cx.call.url.path(), None))
     } else {
         FinalResult::Response

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Longrunning, SelfLink, url};
 use crate::http::{Content, Link, Response, json};
 use crate::model::Status;
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Start};
+use crate::protocols::{Context, End, Operation, PollResult, Protocol, Start};
 
 pub(crate) struct Nested;
 
@@ -48,8 +48,8 @@ impl Protocol for Nested {
     }
 
     /// The inner operation is polled in its own protocol, so no poll comes here.
-    fn read(&self, _: &Context<'_>, _: &mut Operation, _: &Response) -> Reading {
-        Reading::DeadEnd
+    fn read(&self, _: &Context<'_>, _: &mut Operation, _: &Response) -> PollResult {
+        PollResult::Unusable
     }
 }
 

@@ -5,7 +5,7 @@ use http::Method;
 use super::read_poll;
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::Status;
-use crate::protocols::{Context, End, Operation, Protocol, Reading, Resend, Start};
+use crate::protocols::{Context, End, Operation, PollResult, Protocol, Resend, Start};
 
 pub(crate) struct Rewrite;
 
@@ -25,19 +25,19 @@ impl Protocol for Rewrite {
         })
     }
 
-    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, operation: &mut Operation, poll: &Response) -> PollResult {
         // The copy goes no further by itself, so a step that is refused for good has ended it.
         if poll.status().is_client_error() && poll.status() != 401 && !cx.is_transient(poll) {
             let error = cx.parse_error(poll);
-            return Reading::Ended(End::Failed(error, Status::default(), Resend::Never));
+            return PollResult::Ended(End::Failed(error, Status::default(), Resend::Never));
         }
         if let Ok(link) = next_step(cx, poll) {
             operation.switch_to(&Self, link);
         }
         read_poll(cx, poll, |_, poll| match poll.json() {
-            body if body["done"] == true => Reading::Ended(End::AS_IT_IS),
-            body if body["rewriteToken"].is_string() => Reading::Running(status(poll)),
-            _ => Reading::garbled(poll),
+            body if body["done"] == true => PollResult::Ended(End::AS_IT_IS),
+            body if body["rewriteToken"].is_string() => PollResult::Running(status(poll)),
+            _ => PollResult::garbled(poll),
         })
     }
 

@@ -7,7 +7,7 @@ use super::{failed, has_error, read_poll, start, url};
 use crate::http::{CloudError, Link, ProtocolError, Response, json, text::canonical_path};
 use crate::model::Status;
 use crate::protocols::{
-    Context, End, FinalResult, Operation, Protocol, Reading, Start, WaitMethod,
+    Context, End, FinalResult, Operation, PollResult, Protocol, Start, WaitMethod,
 };
 
 pub(crate) struct SelfLink;
@@ -22,7 +22,7 @@ impl Protocol for SelfLink {
         is_operation(body).then(|| start(&Self, read(cx, first), link(cx, body)))
     }
 
-    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> Reading {
+    fn read(&self, cx: &Context<'_>, _: &mut Operation, poll: &Response) -> PollResult {
         read_poll(cx, poll, read)
     }
 
@@ -59,7 +59,7 @@ fn link(cx: &Context<'_>, body: &Value) -> Result<Link, ProtocolError> {
     url::on_own_origin(cx, json::text(body, "selfLink").unwrap_or_default())
 }
 
-fn read(cx: &Context<'_>, response: &Response) -> Reading {
+fn read(cx: &Context<'_>, response: &Response) -> PollResult {
     /// `DONE` in both GKE's enum and Cloud SQL's.
     const DONE: u64 = 3;
     let body = response.json();
@@ -69,12 +69,12 @@ fn read(cx: &Context<'_>, response: &Response) -> Reading {
     let gke_failed = body["kind"].is_null() && json::text(body, "statusMessage").is_some();
     let http_failed = body["httpErrorStatusCode"].as_u64() >= Some(400);
     match word {
-        None => Reading::garbled(response),
-        Some(word) if !word.eq_ignore_ascii_case("DONE") => Reading::Running(status),
+        None => PollResult::garbled(response),
+        Some(word) if !word.eq_ignore_ascii_case("DONE") => PollResult::Running(status),
         Some(_) if has_error(body) || gke_failed || http_failed => failed(cx, response, status),
         Some(_) => {
             let target = target(cx, body).map(FinalResult::Resource);
-            Reading::Ended(End::Done(target.unwrap_or(FinalResult::Response)))
+            PollResult::Ended(End::Done(target.unwrap_or(FinalResult::Response)))
         }
     }
 }

@@ -21,10 +21,10 @@ impl From<ProtocolError> for Start {
 
 /// What one poll says.
 #[derive(Debug)]
-pub(crate) enum Reading {
+pub(crate) enum PollResult {
     Running(Status),
     /// The answer is at another URL, which is to be read at once.
-    Elsewhere,
+    Moved,
     Ended(End),
     /// The poll says nothing, but a later one may.
     Unreadable,
@@ -33,10 +33,10 @@ pub(crate) enum Reading {
     /// The poll was refused. It is tried again only if a rule says that the error passes.
     Refused,
     /// This source will never say anything.
-    DeadEnd,
+    Unusable,
 }
 
-impl Reading {
+impl PollResult {
     /// A poll with an error status. New operations can be missing at first, and tokens expire.
     pub(crate) fn of_error(response: &Response, otherwise: Self) -> Self {
         match response.status().as_u16() {
@@ -54,7 +54,7 @@ impl Reading {
     }
 }
 
-impl From<ProtocolError> for Reading {
+impl From<ProtocolError> for PollResult {
     fn from(error: ProtocolError) -> Self {
         Self::Ended(End::Broken(error))
     }
