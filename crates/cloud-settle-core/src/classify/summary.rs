@@ -119,13 +119,12 @@ impl ErrorSummary {
 
     /// Adds the codes and the messages of another error of the same call.
     pub(crate) fn add(&mut self, other: Self) {
-        let is_new = |it: &Box<str>| !self.codes.contains(it);
-        let codes: Vec<_> = other.codes.into_iter().filter(is_new).collect();
+        let mut codes = other.codes;
+        codes.retain(|it| !self.codes.contains(it));
         self.codes.extend(codes);
         self.details.extend(other.details);
         let messages = [self.message.take(), other.message].into_iter().flatten();
-        self.message = Some(messages.collect::<Vec<_>>().join("; ").into())
-            .filter(|it: &Box<str>| !it.is_empty());
+        self.message = messages.reduce(|first, next| format!("{first}; {next}").into());
     }
 
     /// The status and codes, or else the class.

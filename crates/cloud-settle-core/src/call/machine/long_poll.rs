@@ -74,7 +74,9 @@ impl Machine<'_> {
                 return transition;
             }
             Some(refusal) if !refusal.status().is_success() => {
-                if refusal.status() == StatusCode::NOT_IMPLEMENTED || !call.is_transient(&refusal) {
+                let may_pass =
+                    refusal.status() != StatusCode::NOT_IMPLEMENTED && call.is_transient(&refusal);
+                if !may_pass {
                     call.history.clear_read_error();
                     call.event = Some(Event::NoLongPolls);
                 }

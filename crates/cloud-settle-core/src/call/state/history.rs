@@ -180,6 +180,7 @@ impl History {
             (error.class, error.rule) = (class, None);
         }
         if let Some(message) = message.map(|it| Redactor::new(call).clean(it, 512)) {
+            error.cause = None;
             error.details.insert(0, message.clone());
             (error.message, error.cause) = (Some(message), None);
         }
