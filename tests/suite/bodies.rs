@@ -245,6 +245,28 @@ async fn json_does_not_wait_past_the_deadline_for_a_body_that_streams() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_read_of_a_management_api_that_gets_a_web_page_is_made_again() {
+    let get = |url: &str| request("GET", url, Value::Null);
+    let page = || {
+        reply(200)
+            .header("content-type", "text/html")
+            .text("<html></html>")
+    };
+    for url in [arm(VM), pool("a")] {
+        let played = play(get(&url), [page(), reply(200).json(json!({"name": "a"}))]).await;
+        assert_eq!(played.assert(SUCCEEDED, "GET GET").body()["name"], "a");
+        let stored = play(get(&url), [page(), page(), page(), page(), page()]).await;
+        stored.assert(SUCCEEDED, "GET GET GET GET GET");
+    }
+    for url in [
+        "https://a.test/f",
+        "https://storage.googleapis.com/b/index.html",
+    ] {
+        play(get(url), [page()]).await.assert(SUCCEEDED, "GET");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_read_whose_json_stops_halfway_is_made_again_unless_it_is_a_file() {
     let get = |url: &str| request("GET", url, Value::Null);
     for half in [r#"{"name": "a", "tag"#, r#"{"tags": {}"#, "[1,"] {

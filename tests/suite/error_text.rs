@@ -75,3 +75,16 @@ async fn a_summary_is_short_and_says_how_the_call_ended() {
     let long = summary(vec![refusal(400, "Odd", &"word\n".repeat(999))]).await;
     assert!(long.len() < 210 && !long.contains('\n'), "{long}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_cannot_be_parsed_speaks_of_no_change() {
+    use cloud_settle::{Settle, prelude::*};
+
+    let (cloud, url) = (cloud_settle_mock::FakeCloud::new(), pool("a"));
+    cloud.gcp().has(&url, json!({}));
+    let client = cloud_settle_tests::client(Settle::new(), cloud.in_memory());
+
+    let read = client.get(&url).settle().await.unwrap();
+    let error = read.json::<u8>().await.unwrap_err();
+    assert!(!error.may_have_taken_effect(), "{}", error.detail());
+}

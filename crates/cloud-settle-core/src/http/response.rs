@@ -154,6 +154,14 @@ impl Response {
             && serde_json::from_slice::<IgnoredAny>(self.text()).is_err_and(|it| it.is_eof())
     }
 
+    /// Whether this is a 200 with HTML, and not a stored file, which offers ranges.
+    pub(crate) fn is_web_page(&self) -> bool {
+        let is_labelled = (self.header(CONTENT_TYPE)).is_some_and(|it| it.starts_with("text/html"));
+        self.status() == StatusCode::OK
+            && !self.head.headers.contains_key(ACCEPT_RANGES)
+            && (is_labelled || is_html(self.text()))
+    }
+
     /// A copy to keep through a wait. The original's headers and body are slices of a connection's
     /// read buffer, and would keep all of it alive. A body that was not read whole is dropped.
     pub(crate) fn detach(mut self) -> Box<Self> {

@@ -36,6 +36,8 @@ pub(crate) struct Tables {
     pub(crate) unprocessed_statuses: &'static [StatusCode],
     /// Whether a call's response is the user's own data, in which no field is a marker.
     pub(crate) is_download: fn(&Call<'_>) -> bool,
+    /// Whether its responses are resources rather than content, downloads aside.
+    pub(crate) is_management_api: bool,
     /// Whether a refused read stands for a 404, given that a delete has just succeeded.
     pub(crate) hides_absence: fn(&CloudError) -> bool,
 }

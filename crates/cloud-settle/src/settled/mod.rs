@@ -154,10 +154,11 @@ async fn json<T: DeserializeOwned>(
     report: Report,
     response: http::Response<impl http_body::Body<Error: Into<BoxError>>>,
 ) -> Result<T, Error> {
+    let is_read = response.extensions().get::<LastRead>().is_some() && report.operation().is_none();
     let error = |why, source| {
         let failure = Failure {
             report: report.clone(),
-            may_have_taken_effect: report.outcome() != Some(Outcome::Gone),
+            may_have_taken_effect: !is_read && report.outcome() != Some(Outcome::Gone),
             ..Failure::new(ErrorKind::Protocol, why)
         };
         Error::new(failure, source)

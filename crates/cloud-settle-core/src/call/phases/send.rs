@@ -24,7 +24,8 @@ pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
 
 pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     let (status, is_write) = (response.status(), call.cx.is_write());
-    if !is_write && !call.cx.is_download() && response.is_truncated_json() {
+    let is_damaged = || response.is_truncated_json() || may_be_a_gateways_page(call, &response);
+    if !is_write && !call.cx.is_download() && is_damaged() {
         on_transport_error(call, TransportError::Lost, true)
     } else if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
         on_accepted(call, response)
@@ -39,6 +40,17 @@ pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) ->
         let error = call.cx.parse_error(&response);
         refusal::on_refusal(call, &error, (None, Some(response)), true)
     }
+}
+
+/// A web page from a management API is nearly always a gateway's. But a few methods do return a
+/// stored page, so one that keeps coming is believed.
+fn may_be_a_gateways_page(call: &Invocation<'_>, response: &Response) -> bool {
+    const BELIEVED_AT_ATTEMPT: u32 = 5;
+    call.cx.tables.is_management_api
+        && call.goal().is_none()
+        && call.may_resend()
+        && call.retries.state().attempts < BELIEVED_AT_ATTEMPT
+        && response.is_web_page()
 }
 
 /// A response that came by way of a redirect. It proves nothing, but a plain read returns it.

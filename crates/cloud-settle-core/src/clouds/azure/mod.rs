@@ -52,12 +52,18 @@ static REQUEST_IDS: [HeaderName; 2] = [
 static RESOURCE_MANAGER: Tables = tables(
     retention::resource_manager_markers,
     retention::in_resource_manager,
+    true,
 );
-static DATA_PLANE: Tables = tables(retention::data_plane_markers, retention::in_data_plane);
+static DATA_PLANE: Tables = tables(
+    retention::data_plane_markers,
+    retention::in_data_plane,
+    false,
+);
 
 const fn tables(
     markers: fn() -> Vec<Marker>,
     retention: fn(&Call<'_>, &Settings) -> Option<Retention>,
+    is_management_api: bool,
 ) -> Tables {
     Tables {
         parse_error,
@@ -71,6 +77,7 @@ const fn tables(
         request_ids: &REQUEST_IDS,
         unprocessed_statuses: &[StatusCode::NOT_IMPLEMENTED],
         is_download: hosts::is_storage,
+        is_management_api,
         hides_absence: |_| false,
     }
 }

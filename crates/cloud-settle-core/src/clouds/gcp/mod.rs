@@ -47,6 +47,7 @@ static TABLES: Tables = Tables {
     request_ids: &REQUEST_IDS,
     unprocessed_statuses: &[StatusCode::REQUEST_TIMEOUT, StatusCode::NOT_IMPLEMENTED],
     is_download: url::is_download,
+    is_management_api: true,
     hides_absence,
 };
 

@@ -27,6 +27,7 @@ static TABLES: Tables = Tables {
     request_ids: &REQUEST_IDS,
     unprocessed_statuses: &[StatusCode::NOT_IMPLEMENTED],
     is_download: |_| false,
+    is_management_api: false,
     hides_absence: |_| false,
 };
 
