@@ -24,6 +24,7 @@ pages! {
     listing: "listing.md",
     operations: "operations.md",
     performance: "performance.md",
+    providers: "providers.md",
     readiness: "readiness.md",
     resuming: "resuming.md",
     retries: "retries.md",
