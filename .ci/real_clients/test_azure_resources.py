@@ -7,7 +7,7 @@ from azure.mgmt.resource.resources import ResourceManagementClient, models
 from azure_clients import GROUP, LOCATION, arguments
 from mock_cloud import MockCloud
 
-SITES = f"{GROUP}/providers/Microsoft.Web/sites"
+APPS = f"{GROUP}/providers/Microsoft.App/containerApps"
 VERSION = "2024-04-01"
 
 
@@ -36,21 +36,21 @@ def test_generic_resources(client: ResourceManagementClient, cloud: MockCloud) -
     resources, site = client.resources, models.GenericResource(location=LOCATION)
     cloud.seed(GROUP)
     creates = [
-        resources.begin_create_or_update_by_id(f"{SITES}/{name}", site, api_version=VERSION)
+        resources.begin_create_or_update_by_id(f"{APPS}/{name}", site, api_version=VERSION)
         for name in "abc"
     ]
     assert [create.result().name for create in creates] == ["a", "b", "c"]
     cloud.seed(f"{GROUP}/providers/Microsoft.Web/serverFarms/plan")
     assert len(list(resources.list_by_resource_group("g"))) == 4
-    only_sites = resources.list(filter="resourceType eq 'Microsoft.Web/sites'")
+    only_sites = resources.list(filter="resourceType eq 'Microsoft.App/containerApps'")
     assert [resource.name for resource in only_sites] == ["a", "b", "c"]
 
     cloud.fail_next_operation(409, "ScopeLocked", "The scope is locked.")
-    failing = resources.begin_delete_by_id(f"{SITES}/a", api_version=VERSION)
+    failing = resources.begin_delete_by_id(f"{APPS}/a", api_version=VERSION)
     with pytest.raises(HttpResponseError, match="ScopeLocked"):
         failing.result()
-    resources.begin_delete_by_id(f"{SITES}/a", api_version=VERSION).result()
-    assert not resources.check_existence_by_id(f"{SITES}/a", api_version=VERSION)
+    resources.begin_delete_by_id(f"{APPS}/a", api_version=VERSION).result()
+    assert not resources.check_existence_by_id(f"{APPS}/a", api_version=VERSION)
 
 
 def test_providers(client: ResourceManagementClient) -> None:

@@ -150,7 +150,7 @@ class Methods:
         self, method: Method, own: Type | None, member: Type | None
     ) -> tuple[str, Cells, Type] | None:
         name = method.name
-        if method.verb == "GET":
+        if method.verb == "GET" or (own and is_get(own.sample) and is_operation(own.sample)):
             return None
         if own:
             if method.verb == "DELETE" or name.startswith("delete"):

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::fake::Fake;
+use super::fake::ArmFake;
 use super::render::Renderer;
 use super::request::{ArmRequest, Route, repeatability_key};
 use super::throttle::Bucket;
@@ -18,13 +18,13 @@ const KEY_LIFETIME: Duration = Duration::from_secs(5 * 60);
 
 pub(crate) struct ArmCall<'a> {
     request: ArmRequest<'a>,
-    fake: &'a mut Fake,
+    fake: &'a mut ArmFake,
 }
 
 impl<'a> ArmCall<'a> {
     pub(crate) fn parse(
         http: &'a Request,
-        fake: &'a mut Fake,
+        fake: &'a mut ArmFake,
         settings: &'a Settings,
     ) -> Result<Self, String> {
         let request = ArmRequest::parse(http, settings)?;

@@ -23,7 +23,7 @@ const READ_ONLY: [&[&str]; 6] = [
 ];
 
 #[derive(Debug, Default)]
-pub(crate) struct Fake {
+pub(crate) struct ArmFake {
     pub(crate) timings: Timings,
     pub(crate) throttle: Throttle,
     /// Resource types, in lower case.
@@ -33,7 +33,7 @@ pub(crate) struct Fake {
     pub(super) vault_names: VaultNames,
 }
 
-impl Fake {
+impl ArmFake {
     pub(super) fn has_etag(&self, id: &Id) -> bool {
         !self.types_without_etags.contains(&id.kind().to_lowercase())
     }

@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::id::{GROUP, Id};
 
 #[derive(Default)]
-pub(super) struct Filter {
+pub(super) struct ODataFilter {
     terms: Vec<(String, String)>,
     /// Whether `atScope()` leaves out the assignments below the scope.
     pub(super) is_at_scope: bool,
 }
 
-impl Filter {
+impl ODataFilter {
     /// # Errors
     ///
     /// If the filter is not modelled.

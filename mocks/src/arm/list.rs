@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::filter::Filter;
+use super::filter::ODataFilter;
 use super::id::{GROUP, Id};
 use super::render::Renderer;
 use super::request::{ArmRequest, Listing};
@@ -20,7 +20,7 @@ pub(super) fn list(
     renderer: Renderer<'_>,
 ) -> Result<Response, Rejection> {
     let (id, view) = (&request.id, renderer.view);
-    let filter = Filter::parse(&request.http.query("$filter").unwrap_or_default())
+    let filter = ODataFilter::parse(&request.http.query("$filter").unwrap_or_default())
         .map_err(Rejection::Unsupported)?;
     let tail = id.tail().unwrap_or_default().to_lowercase();
     let subscription = id
@@ -88,7 +88,7 @@ fn is_in_wide_list(id: &Id, kind: Option<&str>) -> bool {
 }
 
 /// Whether a list at one scope has an assignment: one that it inherits, or one at or below it.
-fn applies(assignment: &str, list: &str, filter: &Filter) -> bool {
+fn applies(assignment: &str, list: &str, filter: &ODataFilter) -> bool {
     let scope = |key: &str| format!("{}/", key.rsplit_once("/providers/").unwrap_or_default().0);
     let (own, asked) = (scope(assignment), scope(list));
     asked.starts_with(&own) || (!filter.is_at_scope && own.starts_with(&asked))

@@ -25,7 +25,7 @@ mod write;
 
 pub(crate) use call::ArmCall;
 pub(crate) use errors::{injected, refused};
-pub(crate) use fake::Fake;
+pub(crate) use fake::ArmFake;
 pub(crate) use id::{Id, serves};
 pub(crate) use inline::stored_json;
 pub(crate) use key_vault::SoftDelete;

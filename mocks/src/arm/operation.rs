@@ -7,7 +7,7 @@ use url::{Position, form_urlencoded};
 
 use super::render::Renderer;
 use super::request::{ArmRequest, OPERATION_PREFIX, PollUrl, Route};
-use super::table::Row;
+use super::table::SdkPath;
 use super::{backup, errors, machines};
 use crate::json::without_nulls;
 use crate::response::{self, set_header, set_retry_after};
@@ -68,7 +68,7 @@ pub(super) fn accepted(
     };
     if response.status() == StatusCode::OK && matches!(change, Change::Create { .. }) {
         *response.status_mut() = match protocol {
-            _ if Row::of(&request.id).is_none_or(|row| row.has("201")) => StatusCode::CREATED,
+            _ if SdkPath::of(&request.id).is_none_or(|row| row.has("201")) => StatusCode::CREATED,
             Protocol::Synchronous | Protocol::ProvisioningState => StatusCode::OK,
             _ => StatusCode::ACCEPTED,
         };

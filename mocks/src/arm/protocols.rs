@@ -1,9 +1,9 @@
 //! How the real service reports each write: at once, or by which protocol.
 
-use super::fake::Fake;
+use super::fake::ArmFake;
 use super::id::{GROUP, Id};
 use super::request::{ArmRequest, Route};
-use super::table::Row;
+use super::table::SdkPath;
 use super::{backup, key_vault};
 use crate::timing::{Protocol, Timing};
 
@@ -26,7 +26,7 @@ const WITHOUT_MONITOR: [(&str, Protocol, Protocol); 4] = [
 ];
 
 /// `key` is that of the write's target, and `exists` is whether that is there already.
-pub(super) fn timing(request: &ArmRequest<'_>, key: &str, exists: bool, fake: &Fake) -> Timing {
+pub(super) fn timing(request: &ArmRequest<'_>, key: &str, exists: bool, fake: &ArmFake) -> Timing {
     let (id, route) = (&request.id, request.route);
     let kind = match route {
         Route::PurgeVault => key_vault::VAULT,
@@ -73,7 +73,8 @@ fn answers_at_once(request: &ArmRequest<'_>, exists: bool) -> bool {
         Route::Patch => only_tags && id.is_in("Microsoft.Network"),
         _ => false,
     };
-    is_known_to || Row::of(id).is_some_and(|row| row.answers_at_once(request.http.method.as_str()))
+    is_known_to
+        || SdkPath::of(id).is_some_and(|row| row.answers_at_once(request.http.method.as_str()))
 }
 
 fn usual_protocol(id: &Id, route: Route) -> Option<Protocol> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fake::Fake;
+use super::fake::ArmFake;
 use super::id::Id;
 use super::{backup, inline, key_vault};
 use crate::json::{self, merged};
@@ -13,7 +13,7 @@ use crate::wire::Response;
 
 #[derive(Clone, Copy)]
 pub(super) struct Renderer<'a> {
-    pub(super) fake: &'a Fake,
+    pub(super) fake: &'a ArmFake,
     pub(super) view: View<'a>,
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::id::{GROUP, Id};
-use super::table::Row;
+use super::table::SdkPath;
 use super::{key_vault, machines};
 use crate::json;
 use crate::settings::Settings;
@@ -131,7 +131,7 @@ fn route_get(id: &Id) -> Option<Route> {
             Listing::DeletedVaults
         }
         (_, Some(_)) => Listing::OfType,
-        _ if (in_group && !is_group) || Row::of(id).is_some_and(|row| row.has("get")) => {
+        _ if (in_group && !is_group) || SdkPath::of(id).is_some_and(|row| row.has("get")) => {
             Listing::Collection
         }
         _ => return None,
@@ -141,7 +141,7 @@ fn route_get(id: &Id) -> Option<Route> {
 /// Whether the SDKs know of resources in the collection `word`, such as a site's `config`.
 fn is_collection(id: &Id, word: &str) -> bool {
     let member = id.without_tail().child(word, "web");
-    member.is_some_and(|it| Row::of(&it).is_some())
+    member.is_some_and(|it| SdkPath::of(&it).is_some())
 }
 
 fn poll_route(id: &Id) -> Option<Route> {
@@ -159,8 +159,8 @@ fn route_post(id: &Id, settings: &Settings) -> Result<Option<Route>, String> {
         return Ok(None);
     };
     let is_site = id.is("Microsoft.Web/sites") || id.is("Microsoft.Web/sites/slots");
-    let is_documented = Row::of(id).is_some_and(|row| row.has("post"));
-    let may_have_keys = is_documented || Row::of(&id.without_tail()).is_none();
+    let is_documented = SdkPath::of(id).is_some_and(|row| row.has("post"));
+    let may_have_keys = is_documented || SdkPath::of(&id.without_tail()).is_none();
     Ok(Some(
         match (&*action.to_lowercase(), machines::power_after(id)) {
             ("register", _) if id.provider().is_some() => Route::RegisterProvider,

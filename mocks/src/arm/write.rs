@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::fake::Fake;
+use super::fake::ArmFake;
 use super::id::{GROUP, Id};
 use super::request::{ArmRequest, PollUrl, Route};
 use super::{
@@ -17,7 +17,7 @@ use crate::store::{Change, Key, Plan, Resource, State, Steps, View};
 
 pub(super) fn plan(
     request: &ArmRequest<'_>,
-    fake: &mut Fake,
+    fake: &mut ArmFake,
     view: View<'_>,
 ) -> Result<Option<Plan>, CloudError> {
     let id = &request.id;
@@ -38,7 +38,7 @@ pub(super) fn plan(
 
 fn plan_for_resource(
     request: &ArmRequest<'_>,
-    fake: &mut Fake,
+    fake: &mut ArmFake,
     view: View<'_>,
 ) -> Result<Option<Plan>, CloudError> {
     let (id, is_delete) = (&request.id, request.route == Route::Delete);
@@ -88,7 +88,7 @@ fn plan_for_resource(
 fn steps(
     request: &ArmRequest<'_>,
     existing: Option<&Resource>,
-    fake: &mut Fake,
+    fake: &mut ArmFake,
     view: View<'_>,
 ) -> Result<Option<Steps>, CloudError> {
     let id = &request.id;
@@ -132,7 +132,7 @@ fn steps(
 fn json_after_put(
     request: &ArmRequest<'_>,
     existing: Option<&Resource>,
-    fake: &Fake,
+    fake: &ArmFake,
     view: View<'_>,
 ) -> Result<Value, CloudError> {
     let (id, body) = (&request.id, &request.body);

@@ -16,7 +16,7 @@ pub(crate) enum Target {
     Gcp(gcp::Name),
     /// The IAM policy of a GCP resource.
     IamPolicy(gcp::Name),
-    Secret(secrets::Name),
+    Secret(secrets::SecretName),
 }
 
 impl Target {
@@ -33,9 +33,9 @@ impl Target {
 /// The settings and the state that each fake keeps outside the store.
 #[derive(Debug, Default)]
 pub(crate) struct Fakes {
-    pub(crate) arm: arm::Fake,
-    pub(crate) gcp: gcp::Fake,
-    pub(crate) secrets: secrets::Fake,
+    pub(crate) arm: arm::ArmFake,
+    pub(crate) gcp: gcp::GcpFake,
+    pub(crate) secrets: secrets::SecretFake,
 }
 
 impl Fakes {
@@ -74,7 +74,7 @@ impl Fakes {
     pub(crate) fn locate(&self, resource: &str) -> Result<Target, String> {
         let target = match Url::parse(resource) {
             Ok(url) if gcp::serves(&url) => self.gcp.locate(&url).map(Target::Gcp),
-            Ok(url) if secrets::serves(&url) => secrets::Name::of(&url).map(Target::Secret),
+            Ok(url) if secrets::serves(&url) => secrets::SecretName::of(&url).map(Target::Secret),
             _ => arm::Id::named(resource).map(Target::Arm),
         };
         target.map_err(|why| format!("{resource:?} names no resource: {why}"))

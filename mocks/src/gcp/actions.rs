@@ -16,6 +16,9 @@ const IDENTIFIERS: [&str; 9] = [
     "updateMask", "requestId",
 ];
 
+/// The most items that one request may add or remove. Each is looked for among all the others.
+const MAX_ITEMS: usize = 256;
+
 /// Applies a method such as `setLabels` or `disable`. A field that the request omits is cleared.
 pub(super) fn set(request: &GcpRequest<'_>, old: &Resource) -> Result<Value, CloudError> {
     if let Some((place, shown_at)) = request.method.guard {
@@ -79,6 +82,11 @@ pub(super) fn edit_items(request: &GcpRequest<'_>, old: &Value) -> Result<Value,
     let method = request.method;
     let mut items = json::items(&old[method.items]).to_vec();
     let sent = request.sent_resource();
+    if json::items(sent).len() > MAX_ITEMS {
+        return Err(errors::invalid(format!(
+            "The request has over {MAX_ITEMS} items."
+        )));
+    }
     for item in sent
         .as_array()
         .map_or(std::slice::from_ref(sent), Vec::as_slice)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::StatusCode;
 use serde_json::json;
 
-use super::fake::Fake;
+use super::fake::GcpFake;
 use super::name::Family;
 use super::request::GcpRequest;
 use super::table::{Gives, Role};
@@ -22,13 +22,13 @@ const BIGQUERY_KEY_LIFETIME: Duration = Duration::from_secs(15 * 60);
 
 pub(crate) struct GcpCall<'a> {
     request: GcpRequest<'a>,
-    fake: &'a mut Fake,
+    fake: &'a mut GcpFake,
 }
 
 impl<'a> GcpCall<'a> {
     pub(crate) fn parse(
         http: &'a Request,
-        fake: &'a mut Fake,
+        fake: &'a mut GcpFake,
         settings: &'a Settings,
         view: View<'_>,
     ) -> Result<Self, String> {

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use super::name::{Family, Name};
 use super::references;
-use super::table::Words;
 use crate::json;
 use crate::store::{Change, Document, Leftover, Resource, Step, Steps, View};
 
@@ -67,17 +66,8 @@ fn document(name: &Name, json: Value) -> Document {
     if name.family == Family::Compute {
         added.extend(["metadata.fingerprint", "tags.fingerprint"]);
     }
-    let Words {
-        creating,
-        ready,
-        updating,
-        deleting,
-        failed,
-        deleted,
-    } = kind.words;
     let state = json::at(&json, kind.state).as_str();
-    if state.is_some_and(|it| [creating, ready, updating, deleting, failed, deleted].contains(&it))
-    {
+    if state.is_some_and(|it| kind.words.contains(it)) {
         added.push(kind.state);
     }
     for field in added {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::errors;
-use super::fake::Fake;
+use super::fake::GcpFake;
 use super::name::Name;
 use crate::error::CloudError;
 use crate::store::{Resource, View};
@@ -14,7 +14,7 @@ const MADE_WITH: [(&str, &str); 2] = [
     ("/disks/", "/instances/"),
 ];
 
-pub(super) fn find<'a>(name: &Name, fake: &Fake, view: View<'a>) -> Option<Cow<'a, Resource>> {
+pub(super) fn find<'a>(name: &Name, fake: &GcpFake, view: View<'a>) -> Option<Cow<'a, Resource>> {
     let stored = view.get(&name.key()).map(Cow::Borrowed);
     stored.or_else(|| {
         let exists = name.kind().is_implicit

@@ -11,7 +11,7 @@ use super::services::Services;
 use crate::timing::Timings;
 
 #[derive(Debug, Default)]
-pub(crate) struct Fake {
+pub(crate) struct GcpFake {
     pub(crate) timings: Timings,
     pub(crate) quota: Quota,
     /// How many operations each GKE cluster runs at a time, if not 1.
@@ -25,7 +25,7 @@ pub(crate) struct Fake {
     assigned_ids: u64,
 }
 
-impl Fake {
+impl GcpFake {
     /// The name at a URL. A create's URL that has the new id in its query names the new resource.
     pub(crate) fn locate(&self, url: &Url) -> Result<Name, String> {
         let route = |http| parse::route(http, url, &self.projects);

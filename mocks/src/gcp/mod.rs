@@ -34,7 +34,7 @@ mod write;
 
 pub(crate) use call::GcpCall;
 pub(crate) use document::{put_steps, stored_json};
-pub(crate) use fake::Fake;
+pub(crate) use fake::GcpFake;
 pub(crate) use iam::{policy_key, policy_steps, stored_policy};
 pub(crate) use name::Name;
 #[cfg(feature = "server")]

@@ -87,7 +87,9 @@ pub(super) fn route(
         verb,
     ) = (found.next())
         .ok_or_else(|| format!("the discovery document of {service} has no such method"))?;
-    let tail = segments.split_off(segments.len() - method.tail).pop();
+    let tail = segments
+        .split_off((segments.len() - method.tail).max(1))
+        .pop();
     normalise(family, &mut segments, projects);
     let mut name = Name::new(service, root, api, segments);
     name.verb = verb.map(str::to_owned).or(tail);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fake::Fake;
+use super::fake::GcpFake;
 use super::name::operation_id;
 use super::request::GcpRequest;
 use super::table::{Gives, Role};
@@ -12,7 +12,7 @@ use crate::store::View;
 
 pub(super) fn read(
     request: &GcpRequest<'_>,
-    fake: &Fake,
+    fake: &GcpFake,
     view: View<'_>,
 ) -> Result<Value, Rejection> {
     let (name, role) = (&request.name, request.role());

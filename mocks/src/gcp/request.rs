@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::envelope::camel_case;
-use super::fake::Fake;
+use super::fake::GcpFake;
 use super::name::Name;
 use super::table::{Method, Role};
 use super::{errors, parse, special};
@@ -35,7 +35,7 @@ impl<'a> GcpRequest<'a> {
     /// Why the fake does not understand the request.
     pub(super) fn parse(
         http: &'a Request,
-        fake: &mut Fake,
+        fake: &mut GcpFake,
         settings: &'a Settings,
         view: View<'_>,
     ) -> Result<Self, String> {
@@ -61,7 +61,7 @@ impl<'a> GcpRequest<'a> {
     }
 
     /// Turns the name of the collection into that of the resource.
-    fn append_id(&mut self, fake: &mut Fake, view: View<'_>) -> Result<(), String> {
+    fn append_id(&mut self, fake: &mut GcpFake, view: View<'_>) -> Result<(), String> {
         if !self.method.at.is_empty() {
             self.name = self.name.child(self.method.at);
         } else if self.name.id() == "-" {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::fake::Fake;
+use super::fake::GcpFake;
 use super::name::{Family, Name};
 use super::request::GcpRequest;
 use super::table::{Gives, Role};
@@ -23,7 +23,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// `None` if the write succeeds and has nothing to do.
 pub(super) fn plan(
     request: &GcpRequest<'_>,
-    fake: &Fake,
+    fake: &GcpFake,
     view: View<'_>,
 ) -> Result<Option<Plan>, Rejection> {
     let (name, role) = (&request.name, request.role());
@@ -87,7 +87,7 @@ fn check_state(request: &GcpRequest<'_>, old: &Resource) -> Result<(), CloudErro
 }
 
 /// Returns the scope that the operation will run in, if there is room for it.
-fn check_idle(name: &Name, fake: &Fake, view: View<'_>) -> Result<Key, CloudError> {
+fn check_idle(name: &Name, fake: &GcpFake, view: View<'_>) -> Result<Key, CloudError> {
     let scope = match name.family {
         Family::Gke => return gke::admit(name, fake.operations_per_cluster.unwrap_or(1), view),
         Family::Sql => name.top().key(),

@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::Value;
 use url::Url;
 
-use super::format::Call;
+use super::format::ScriptedCall;
 use super::script::{Address, IDEMPOTENCY_KEY};
 use super::transcript::parse;
 use crate::timeline::Exchange;
@@ -16,7 +16,11 @@ use crate::timeline::Exchange;
 pub(super) const MAX_UNROUTED: usize = 12;
 
 /// Whether a client may try this request without a route. It gets 501, and must do without.
-pub(super) fn may_lack_route(call: &Call, exchange: &Exchange, after_trouble: bool) -> bool {
+pub(super) fn may_lack_route(
+    call: &ScriptedCall,
+    exchange: &Exchange,
+    after_trouble: bool,
+) -> bool {
     let Ok(address) = Url::parse(exchange.url()).map(|url| Address::of(&url)) else {
         return false;
     };

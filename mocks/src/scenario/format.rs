@@ -18,19 +18,19 @@ use crate::wire::{Fault, Reply};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a scenario object")]
-pub(super) struct Document {
+pub(super) struct ScenarioFile {
     pub(super) name: String,
     pub(super) about: Option<String>,
     #[serde(rename = "source")]
     _source: Option<String>,
-    pub(super) call: Call,
-    pub(super) routes: Vec<Route>,
+    pub(super) call: ScriptedCall,
+    pub(super) routes: Vec<ScriptedRoute>,
     pub(super) expect: Option<Expect>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a call object")]
-pub(super) struct Call {
+pub(super) struct ScriptedCall {
     pub(super) method: HttpMethod,
     pub(super) url: Link,
     pub(super) deadline_s: Seconds,
@@ -42,7 +42,7 @@ pub(super) struct Call {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a route object")]
-pub(super) struct Route {
+pub(super) struct ScriptedRoute {
     pub(super) method: HttpMethod,
     #[serde(deserialize_with = "one_or_more")]
     pub(super) url: Vec<Link>,
@@ -210,7 +210,7 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
-pub(super) type Headers = BTreeMap<Name, Field>;
+pub(super) type Headers = BTreeMap<FieldName, Field>;
 
 pub(super) fn header_map(headers: &Headers) -> HeaderMap {
     headers
@@ -221,23 +221,23 @@ pub(super) fn header_map(headers: &Headers) -> HeaderMap {
 
 #[derive(Debug, Deserialize, PartialEq, Eq)]
 #[serde(try_from = "String")]
-pub(super) struct Name {
+pub(super) struct FieldName {
     parsed: HeaderName,
 }
 
-impl Ord for Name {
+impl Ord for FieldName {
     fn cmp(&self, other: &Self) -> std::cmp::Ordering {
         self.parsed.as_str().cmp(other.parsed.as_str())
     }
 }
 
-impl PartialOrd for Name {
+impl PartialOrd for FieldName {
     fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for FieldName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {

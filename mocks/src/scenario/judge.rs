@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::allowed::{MAX_UNROUTED, is_trouble, may_lack_route, split_key};
-use super::format::{Document, Expect};
+use super::format::{Expect, ScenarioFile};
 use super::script::Address;
 use super::transcript::parse;
 use super::{Outcome, TOKEN, Transcript};
@@ -22,7 +22,7 @@ const SLACK: Duration = Duration::from_millis(10);
 /// An exchange, and the route that it belongs to.
 type Routed<'a> = (Option<usize>, &'a Exchange);
 
-pub(super) fn faults(document: &Document, transcript: &Transcript) -> Vec<String> {
+pub(super) fn faults(document: &ScenarioFile, transcript: &Transcript) -> Vec<String> {
     let route = |exchange: &Exchange| {
         document.route(
             exchange.method(),
@@ -56,7 +56,7 @@ pub(super) fn faults(document: &Document, transcript: &Transcript) -> Vec<String
 }
 
 struct Checker<'a> {
-    document: &'a Document,
+    document: &'a ScenarioFile,
     transcript: &'a Transcript,
     exchanges: Vec<Routed<'a>>,
     faults: Vec<String>,

@@ -8,7 +8,7 @@ use std::{fs, io};
 use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
-use super::format::Document;
+use super::format::ScenarioFile;
 use super::{Scenario, ScenarioError};
 
 pub(super) fn path(path: &Path) -> Result<Vec<Scenario>, ScenarioError> {
@@ -94,7 +94,7 @@ pub(super) fn normalise(text: &str) -> String {
 
 pub(super) fn document(text: &str) -> Result<Scenario, ScenarioError> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
-    let document: Document =
+    let document: ScenarioFile =
         serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
             let path: Vec<Segment> = error.path().iter().cloned().collect();
             unreadable(text, &path, error.inner())
@@ -109,7 +109,7 @@ pub(super) fn document(text: &str) -> Result<Scenario, ScenarioError> {
 }
 
 /// Finds a mistake that involves more than one value, such as two routes for one request.
-fn contradiction(document: &Document) -> Option<(Vec<Segment>, String)> {
+fn contradiction(document: &ScenarioFile) -> Option<(Vec<Segment>, String)> {
     let key = |name: &str| Segment::Map {
         key: name.to_owned(),
     };

@@ -41,7 +41,7 @@ const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// # Ok::<(), cloud_settle_mock::ScenarioError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Scenario(Arc<format::Document>);
+pub struct Scenario(Arc<format::ScenarioFile>);
 
 /// What a scenario's call waits for, once its operation has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -6,7 +6,7 @@ use http::Method;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use super::format::{Document, Route, Span};
+use super::format::{ScenarioFile, ScriptedRoute, Span};
 use crate::wire::Reply;
 
 /// The parameter that a client may add to a write, although the write's route lacks it.
@@ -34,7 +34,7 @@ impl Address {
     }
 }
 
-impl Document {
+impl ScenarioFile {
     pub(super) fn route(&self, method: &Method, address: &Address) -> Option<usize> {
         let find = |address: &Address| {
             self.routes.iter().position(|route| {
@@ -62,7 +62,7 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    pub(super) fn serve<'a>(&mut self, route: &'a Route, now: Duration) -> &'a Reply {
+    pub(super) fn serve<'a>(&mut self, route: &'a ScriptedRoute, now: Duration) -> &'a Reply {
         while self.reply + 1 < route.replies.len() && self.spent(route, now) {
             *self = Self {
                 reply: self.reply + 1,
@@ -73,7 +73,7 @@ impl Cursor {
         &route.replies[self.reply].reply
     }
 
-    fn spent(&self, route: &Route, now: Duration) -> bool {
+    fn spent(&self, route: &ScriptedRoute, now: Duration) -> bool {
         match route.replies[self.reply].span {
             Span::Times(times) => self.served >= times,
             Span::Until(end) => now >= end,

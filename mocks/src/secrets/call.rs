@@ -5,10 +5,10 @@ use std::time::Duration;
 use http::StatusCode;
 use serde_json::json;
 
-use super::fake::Fake;
+use super::fake::SecretFake;
 use super::name::vault_and_domain;
 use super::read::Reader;
-use super::request::{Route, SecretRequest};
+use super::request::{SecretRequest, SecretRoute};
 use super::write;
 use crate::call::{Access, Call, ErrorKind, IdempotencyKey};
 use crate::error::{CloudError, Rejection};
@@ -22,16 +22,16 @@ const AUTHORITY: &str = "https://login.microsoftonline.com/00000000-0000-0000-00
 
 pub(crate) struct SecretCall<'a> {
     request: SecretRequest<'a>,
-    fake: &'a mut Fake,
-    arm: &'a arm::Fake,
+    fake: &'a mut SecretFake,
+    arm: &'a arm::ArmFake,
     settings: &'a Settings,
 }
 
 impl<'a> SecretCall<'a> {
     pub(crate) fn parse(
         http: &'a Request,
-        fake: &'a mut Fake,
-        arm: &'a arm::Fake,
+        fake: &'a mut SecretFake,
+        arm: &'a arm::ArmFake,
         settings: &'a Settings,
     ) -> Result<Self, String> {
         let request = SecretRequest::parse(http)?;
@@ -57,7 +57,9 @@ impl<'a> SecretCall<'a> {
 impl Call for SecretCall<'_> {
     fn access(&self) -> Access {
         match self.request.route {
-            Route::Set | Route::Delete | Route::Recover | Route::Purge => Access::Write,
+            SecretRoute::Set | SecretRoute::Delete | SecretRoute::Recover | SecretRoute::Purge => {
+                Access::Write
+            }
             _ => Access::Read,
         }
     }
@@ -77,7 +79,7 @@ impl Call for SecretCall<'_> {
     fn admit(&mut self, _now: Duration) -> Result<(), CloudError> {
         let http = self.request.http;
         // The SDKs ask for the challenge by sending their first request with no token and no body.
-        let asks_for_challenge = self.request.route == Route::Set && http.body.is_empty();
+        let asks_for_challenge = self.request.route == SecretRoute::Set && http.body.is_empty();
         if http.header("authorization").is_none()
             && (self.fake.requires_token || asks_for_challenge)
         {
@@ -89,7 +91,7 @@ impl Call for SecretCall<'_> {
 
     fn read(&self, view: View<'_>) -> Result<Response, Rejection> {
         let body = match self.request.route {
-            Route::Get | Route::GetDeleted => self.reader(view).get(),
+            SecretRoute::Get | SecretRoute::GetDeleted => self.reader(view).get(),
             _ => self.reader(view).list(self.settings),
         };
         Ok(response::ok(&body?))
@@ -103,12 +105,14 @@ impl Call for SecretCall<'_> {
     fn accepted(&self, operation: &Operation, view: View<'_>) -> Response {
         let (reader, secret) = (self.reader(view), &operation.resource);
         response::ok(&match self.request.route {
-            Route::Purge => return response::empty(StatusCode::NO_CONTENT),
-            Route::Set => merged(
+            SecretRoute::Purge => return response::empty(StatusCode::NO_CONTENT),
+            SecretRoute::Set => merged(
                 &reader.show(secret, None),
                 &json!({"value": secret.json()["value"]}),
             ),
-            Route::Delete => reader.show(secret, reader.vault.retention.and(Some(view.now()))),
+            SecretRoute::Delete => {
+                reader.show(secret, reader.vault.retention.and(Some(view.now())))
+            }
             _ => reader.show(secret, None),
         })
     }

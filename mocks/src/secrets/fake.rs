@@ -4,22 +4,27 @@
 
 use serde_json::Value;
 
-use super::name::Name;
+use super::name::SecretName;
 use crate::json;
 use crate::store::{Change, Leftover, Resource, Step, Steps, View};
 use crate::timing::Timing;
 
 #[derive(Debug, Default)]
-pub(crate) struct Fake {
+pub(crate) struct SecretFake {
     /// How long deletes and recoveries take.
     pub(crate) timing: Timing,
     pub(crate) requires_token: bool,
     versions: u64,
 }
 
-impl Fake {
+impl SecretFake {
     /// The changes that add a version to a secret.
-    pub(crate) fn set_steps(&mut self, name: &Name, mut json: Value, view: View<'_>) -> Steps {
+    pub(crate) fn set_steps(
+        &mut self,
+        name: &SecretName,
+        mut json: Value,
+        view: View<'_>,
+    ) -> Steps {
         self.versions += 1;
         let version = format!("{:032x}", self.versions);
         json::set(&mut json, &["version"], version.clone().into());

@@ -10,5 +10,5 @@ mod request;
 mod write;
 
 pub(crate) use call::SecretCall;
-pub(crate) use fake::Fake;
-pub(crate) use name::{Name, serves};
+pub(crate) use fake::SecretFake;
+pub(crate) use name::{SecretName, serves};

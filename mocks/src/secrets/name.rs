@@ -20,13 +20,13 @@ pub(super) fn vault_and_domain(url: &Url) -> Option<(&str, &str)> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Name {
+pub(crate) struct SecretName {
     pub(super) vault: String,
     /// Empty in a request that lists a vault's secrets.
     pub(super) secret: String,
 }
 
-impl Name {
+impl SecretName {
     /// The secret that a URL under `/secrets` or `/deletedsecrets` is about.
     pub(crate) fn of(url: &Url) -> Result<Self, String> {
         let mut segments = url.path().trim_matches('/').split('/');

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::fake::{is_active, is_deleted};
-use super::request::{Route, SecretRequest};
+use super::request::{SecretRequest, SecretRoute};
 use crate::arm::SoftDelete;
 use crate::error::CloudError;
 use crate::json::{merged, without_nulls};
@@ -28,7 +28,7 @@ impl Reader<'_> {
         let (request, key) = (self.request, self.request.name.key());
         let secret = self.view.get(&key);
         let found = match (request.route, request.version) {
-            (Route::GetDeleted, _) => secret.filter(|it| is_deleted(it)),
+            (SecretRoute::GetDeleted, _) => secret.filter(|it| is_deleted(it)),
             (_, None) => secret.filter(|it| is_active(it)),
             (_, Some(version)) => (secret.filter(|it| is_active(it)))
                 .and_then(|_| self.view.get(&format!("{key}/{version}"))),
@@ -36,14 +36,14 @@ impl Reader<'_> {
         let found = found.ok_or_else(|| request.not_found())?;
         let shown = self.show(found, found.retention.map(|it| it.deleted));
         Ok(match request.route {
-            Route::Get => merged(&shown, &json!({"value": found.json()["value"]})),
+            SecretRoute::Get => merged(&shown, &json!({"value": found.json()["value"]})),
             _ => shown,
         })
     }
 
     pub(super) fn list(self, settings: &Settings) -> Result<Value, CloudError> {
         let (http, name, route) = (self.request.http, &self.request.name, self.request.route);
-        let root = if route == Route::ListVersions {
+        let root = if route == SecretRoute::ListVersions {
             name.key()
         } else {
             name.collection_key()
@@ -51,8 +51,8 @@ impl Reader<'_> {
         let after = paging::position(http.query("$skiptoken"), &root)
             .ok_or_else(|| CloudError::new(400, "BadParameter", "The skip token is not valid."))?;
         let is_listed = |secret: &Resource| match route {
-            Route::ListDeleted => is_deleted(secret),
-            Route::ListVersions => self.view.get(&root).is_some_and(is_active),
+            SecretRoute::ListDeleted => is_deleted(secret),
+            SecretRoute::ListVersions => self.view.get(&root).is_some_and(is_active),
             _ => is_active(secret),
         };
         let members = self
@@ -72,7 +72,9 @@ impl Reader<'_> {
     pub(super) fn show(self, secret: &Resource, deleted: Option<Duration>) -> Value {
         let (origin, name, json) = (self.request.http.origin(), &secret.name, secret.json());
         let id = match (self.request.route, json["version"].as_str()) {
-            (Route::List | Route::ListDeleted, _) | (_, None) => format!("{origin}/secrets/{name}"),
+            (SecretRoute::List | SecretRoute::ListDeleted, _) | (_, None) => {
+                format!("{origin}/secrets/{name}")
+            }
             (_, Some(version)) => format!("{origin}/secrets/{name}/{version}"),
         };
         let level = match (self.vault.retention, self.vault.purge_protection) {

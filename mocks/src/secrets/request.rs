@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::name::{Name, vault_and_domain};
+use super::name::{SecretName, vault_and_domain};
 use crate::error::CloudError;
 use crate::json;
 use crate::wire::Request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Route {
+pub(super) enum SecretRoute {
     Get,
     List,
     ListVersions,
@@ -22,10 +22,10 @@ pub(super) enum Route {
 
 pub(super) struct SecretRequest<'a> {
     pub(super) http: &'a Request,
-    pub(super) name: Name,
+    pub(super) name: SecretName,
     /// The version that a read asks for, if not the latest.
     pub(super) version: Option<&'a str>,
-    pub(super) route: Route,
+    pub(super) route: SecretRoute,
     pub(super) body: Value,
 }
 
@@ -37,15 +37,15 @@ impl<'a> SecretRequest<'a> {
         http.query("api-version").ok_or("it has no api-version")?;
         let segments: Vec<_> = http.url.path().trim_matches('/').split('/').collect();
         let route = match (http.method.as_str(), &segments[..]) {
-            ("GET", ["secrets"]) => Route::List,
-            ("GET", ["secrets", _, "versions"]) => Route::ListVersions,
-            ("GET", ["secrets", _] | ["secrets", _, _]) => Route::Get,
-            ("PUT", ["secrets", _]) => Route::Set,
-            ("DELETE", ["secrets", _]) => Route::Delete,
-            ("GET", ["deletedsecrets"]) => Route::ListDeleted,
-            ("GET", ["deletedsecrets", _]) => Route::GetDeleted,
-            ("POST", ["deletedsecrets", _, "recover"]) => Route::Recover,
-            ("DELETE", ["deletedsecrets", _]) => Route::Purge,
+            ("GET", ["secrets"]) => SecretRoute::List,
+            ("GET", ["secrets", _, "versions"]) => SecretRoute::ListVersions,
+            ("GET", ["secrets", _] | ["secrets", _, _]) => SecretRoute::Get,
+            ("PUT", ["secrets", _]) => SecretRoute::Set,
+            ("DELETE", ["secrets", _]) => SecretRoute::Delete,
+            ("GET", ["deletedsecrets"]) => SecretRoute::ListDeleted,
+            ("GET", ["deletedsecrets", _]) => SecretRoute::GetDeleted,
+            ("POST", ["deletedsecrets", _, "recover"]) => SecretRoute::Recover,
+            ("DELETE", ["deletedsecrets", _]) => SecretRoute::Purge,
             _ => return Err(
                 "Key Vault's fake only sets, reads, lists, deletes, recovers and purges secrets"
                     .into(),
@@ -54,11 +54,14 @@ impl<'a> SecretRequest<'a> {
         let (vault, _) = vault_and_domain(&http.url).unwrap_or_default();
         Ok(Self {
             http,
-            name: Name {
+            name: SecretName {
                 vault: vault.to_owned(),
                 secret: segments.get(1).copied().unwrap_or_default().to_owned(),
             },
-            version: segments.get(2).copied().filter(|_| route == Route::Get),
+            version: segments
+                .get(2)
+                .copied()
+                .filter(|_| route == SecretRoute::Get),
             route,
             body: json::object(&http.body)?,
         })
@@ -67,7 +70,7 @@ impl<'a> SecretRequest<'a> {
     pub(super) fn not_found(&self) -> CloudError {
         let secret = &self.name.secret;
         let message = match self.route {
-            Route::GetDeleted | Route::Recover | Route::Purge => {
+            SecretRoute::GetDeleted | SecretRoute::Recover | SecretRoute::Purge => {
                 format!("Deleted Secret not found: {secret}")
             }
             _ => format!("A secret with (name/id) {secret} was not found in this key vault."),

@@ -1,7 +1,7 @@
 //! Decides whether Key Vault accepts a write to a secret, and what the write will do.
 
-use super::fake::{Fake, is_active};
-use super::request::{Route, SecretRequest};
+use super::fake::{SecretFake, is_active};
+use super::request::{SecretRequest, SecretRoute};
 use crate::arm::SoftDelete;
 use crate::error::CloudError;
 use crate::store::{Change, Plan, Resource, State, Step, View};
@@ -9,31 +9,31 @@ use crate::timing::{Protocol, Timing};
 
 pub(super) fn plan(
     request: &SecretRequest<'_>,
-    fake: &mut Fake,
+    fake: &mut SecretFake,
     vault: SoftDelete,
     view: View<'_>,
 ) -> Result<Plan, CloudError> {
     let key = request.name.key();
     let at_once = Timing::with_protocol(Some(Protocol::Synchronous));
     let (secret, change, timing) = match (request.route, view.get(&key)) {
-        (Route::Set, Some(secret)) if !is_active(secret) => return Err(conflict(secret)),
-        (Route::Set, _) => {
+        (SecretRoute::Set, Some(secret)) if !is_active(secret) => return Err(conflict(secret)),
+        (SecretRoute::Set, _) => {
             check_parameters(request)?;
             let steps = fake.set_steps(&request.name, request.body.clone(), view);
             return Ok(Plan::new(steps, at_once));
         }
         (_, Some(secret)) if secret.running.is_some() => return Err(conflict(secret)),
-        (Route::Delete, Some(secret)) if is_active(secret) => (
+        (SecretRoute::Delete, Some(secret)) if is_active(secret) => (
             secret,
             Change::Delete {
                 retain: vault.retention,
             },
             fake.timing,
         ),
-        (Route::Recover, Some(secret)) if !is_active(secret) => {
+        (SecretRoute::Recover, Some(secret)) if !is_active(secret) => {
             (secret, Change::Update(secret.document.clone()), fake.timing)
         }
-        (Route::Purge, Some(secret)) if !is_active(secret) => {
+        (SecretRoute::Purge, Some(secret)) if !is_active(secret) => {
             if vault.purge_protection {
                 let message = "Operation \"purge\" is not allowed because purge protection is enabled for this vault.";
                 return Err(CloudError::new(403, "Forbidden", message));

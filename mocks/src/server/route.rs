@@ -8,7 +8,7 @@ use crate::{arm, gcp, secrets};
 /// The host of the vault whose secrets are meant, if a request names none.
 const VAULT_HOST: &str = "default.vault.azure.net";
 
-pub(super) struct Routed {
+pub(super) struct CloudUrl {
     pub(super) url: Url,
     /// What the paths of links must start with, to lead back to the same service.
     pub(super) prefix: String,
@@ -19,7 +19,7 @@ pub(super) fn cloud_url(
     target: &str,
     host: Option<&str>,
     engine: &Engine,
-) -> Result<Routed, String> {
+) -> Result<CloudUrl, String> {
     let at = |host: &str, target: &str| {
         let is_host = host
             .bytes()
@@ -34,7 +34,7 @@ pub(super) fn cloud_url(
     let rest = target.get(first.len() + 1..).unwrap_or_default();
     let by_service = || at(&format!("{first}.googleapis.com"), rest).filter(gcp::is_documented_url);
     if let Some(url) = at(first, rest).or_else(by_service) {
-        return Ok(Routed {
+        return Ok(CloudUrl {
             url,
             prefix: format!("/{first}"),
         });
@@ -42,7 +42,7 @@ pub(super) fn cloud_url(
     if let Some((host, url)) = host.and_then(|host| Some((host, at(host, target)?))) {
         // Only a vault's links would be taken for another's without the host.
         let prefix = secrets::serves(&url).then(|| format!("/{host}"));
-        return Ok(Routed {
+        return Ok(CloudUrl {
             url,
             prefix: prefix.unwrap_or_default(),
         });
@@ -62,7 +62,7 @@ pub(super) fn cloud_url(
         }
     };
     let url = at(&host, target).ok_or("its path is not valid")?;
-    Ok(Routed {
+    Ok(CloudUrl {
         url,
         prefix: String::new(),
     })

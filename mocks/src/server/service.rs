@@ -68,7 +68,7 @@ async fn forward(
     let routed = route::cloud_url(target, host.as_ref().map(Authority::host), &cloud.0.lock());
     let reply = match routed {
         Err(why) => Reply::Unsupported(why),
-        Ok(route::Routed { url, prefix }) => {
+        Ok(route::CloudUrl { url, prefix }) => {
             // The client may know the port as `localhost`, or by a forwarded address.
             let own = host.filter(|it| {
                 !url.host_str()

@@ -15,13 +15,13 @@ static ROWS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy)]
-pub(super) struct Row {
+pub(super) struct SdkPath {
     words: &'static str,
     /// Whether the path ends with a fixed name, as `config/web` does.
     has_fixed_name: bool,
 }
 
-impl Row {
+impl SdkPath {
     /// The row of a resource, or of the action or the collection after it.
     pub(super) fn of(id: &Id) -> Option<Self> {
         let mut path = id.path_from_provider();
@@ -64,7 +64,7 @@ impl Row {
 pub(super) fn is_singleton(id: &Id) -> bool {
     let has_usual_name = matches!(&*id.name().to_lowercase(), "default" | "current");
     id.kind().matches('/').count() > 1
-        && Row::of(id)
+        && SdkPath::of(id)
             .is_some_and(|row| !row.has("delete") && (row.has_fixed_name || has_usual_name))
 }
 
@@ -75,5 +75,5 @@ pub(super) fn must_be_created(level: &Id) -> bool {
     let word = level.kind().rsplit('/').next().unwrap_or_default();
     !NOT_RESOURCES.contains(&&*word.to_lowercase())
         && !is_singleton(level)
-        && Row::of(level).is_none_or(|row| row.has("put") || row.has("delete"))
+        && SdkPath::of(level).is_none_or(|row| row.has("put") || row.has("delete"))
 }

@@ -248,6 +248,20 @@ pub(in crate::gcp) struct Words {
     pub(in crate::gcp) deleted: &'static str,
 }
 
+impl Words {
+    pub(in crate::gcp) fn contains(self, word: &str) -> bool {
+        let all = [
+            self.creating,
+            self.ready,
+            self.updating,
+            self.deleting,
+            self.failed,
+            self.deleted,
+        ];
+        all.contains(&word)
+    }
+}
+
 /// A type of resource.
 #[derive(Debug, Default)]
 pub(in crate::gcp) struct Type {
