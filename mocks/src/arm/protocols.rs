@@ -18,9 +18,11 @@ const STORAGE_ACCOUNT: &str = "Microsoft.Storage/storageAccounts";
 /// The types that do not use a status monitor in recorded traffic: the protocols of their PUT, and
 /// of their DELETE.
 #[rustfmt::skip]
-const WITHOUT_MONITOR: [(&str, Protocol, Protocol); 4] = [
+const WITHOUT_MONITOR: [(&str, Protocol, Protocol); 6] = [
+    ("Microsoft.ApiManagement/service", Protocol::Location, Protocol::Location),
     ("Microsoft.Batch/batchAccounts", Protocol::Location, Protocol::Location),
     ("Microsoft.EventHub/namespaces", Protocol::ProvisioningState, Protocol::Location),
+    ("Microsoft.Management/managementGroups", Protocol::Location, Protocol::Location),
     ("Microsoft.ServiceBus/namespaces", Protocol::ProvisioningState, Protocol::Location),
     (STORAGE_ACCOUNT, Protocol::Location, Protocol::Location),
 ];
