@@ -1,8 +1,11 @@
 //! 100,000 calls under random faults, judged by the fakes' ledger. Exits with 1 on a violation.
 //!
-//! `cargo bench --bench chaos -- [SEED] [--reckless | --forgetful]`. The flags show that the ledger
-//! catches a duplicate: `--reckless` calls every write safe to repeat, and `--forgetful` stores a
-//! slot only after each step.
+//! `cargo bench --bench chaos -- [SEED] [--calls=N] [FLAG]`. Each flag breaks one safeguard, to show
+//! that the ledger catches it:
+//!
+//! - `--reckless` calls every write safe to repeat.
+//! - `--forgetful` stores a slot only after each step.
+//! - `--alone` lets no call know of the others.
 
 use std::process::ExitCode;
 
@@ -12,15 +15,15 @@ use serde_json::json;
 
 fn main() -> ExitCode {
     let seed = std::env::args().find_map(|it| it.parse().ok()).unwrap_or(1);
-    let has = |flag| std::env::args().any(|it| it == flag);
-    let conduct = if has("--reckless") {
-        Conduct::Reckless
-    } else if has("--forgetful") {
-        Conduct::Forgetful
-    } else {
-        Conduct::Honest
-    };
-    let tally = on_virtual_time(storm(seed, 100_000, conduct));
+    let conduct = std::env::args().find_map(|flag| match &*flag {
+        "--reckless" => Some(Conduct::Reckless),
+        "--forgetful" => Some(Conduct::Forgetful),
+        "--alone" => Some(Conduct::Alone),
+        _ => None,
+    });
+    let calls = std::env::args().find_map(|it| it.strip_prefix("--calls=")?.parse().ok());
+    let (calls, conduct) = (calls.unwrap_or(100_000), conduct.unwrap_or(Conduct::Honest));
+    let tally = on_virtual_time(storm(seed, calls, conduct));
 
     println!(
         "seed {seed}; {:.0}% of requests meet a fault",
@@ -33,7 +36,7 @@ fn main() -> ExitCode {
     for (ending, count) in &tally.endings {
         println!("{count:>8}  {ending}");
     }
-    for violation in tally.violations.iter().take(10) {
+    for violation in tally.violations.iter().take(40) {
         println!("VIOLATION {violation}");
     }
     let result = json!({
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         "faults": tally.faults,
         "violations": tally.violations.len(),
         "settled_share": tally.settled as f64 / tally.calls as f64,
+        "unknown_share": tally.unknown as f64 / tally.calls as f64,
     });
     println!("{result}");
     u8::from(!tally.violations.is_empty()).into()

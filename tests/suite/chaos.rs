@@ -3,29 +3,31 @@
 use cloud_settle_tests::chaos::{Conduct, storm};
 
 #[tokio::test(start_paused = true)]
-async fn the_ledger_finds_no_lie_and_no_duplicate() {
+async fn the_ledger_finds_no_violation() {
     let tally = storm(7, 1_000, Conduct::Honest).await;
     assert_eq!(tally.violations, [""; 0]);
     assert!(tally.faults > 1_000 && tally.settled > 850, "{tally:?}");
-    let common = tally.hazards.values().filter(|count| **count >= 50);
-    assert_eq!(common.count(), 5, "{tally:?}");
+    let common = tally.hazards.values().filter(|count| **count >= 30);
+    assert_eq!(common.count(), 7, "{tally:?}");
 }
 
-async fn assert_duplicates(conduct: Conduct) {
+async fn assert_finds(violation: &str, conduct: Conduct) {
     let tally = storm(7, 300, conduct).await;
     let mut violations = tally.violations.iter();
-    assert!(
-        violations.any(|it| it.starts_with("duplicated")),
-        "{tally:?}"
-    );
+    assert!(violations.any(|it| it.starts_with(violation)), "{tally:?}");
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_ledger_catches_a_client_that_repeats_unsafe_writes() {
-    assert_duplicates(Conduct::Reckless).await;
+    assert_finds("duplicated", Conduct::Reckless).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_ledger_catches_a_controller_that_stores_its_slot_too_late() {
-    assert_duplicates(Conduct::Forgetful).await;
+    assert_finds("duplicated", Conduct::Forgetful).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_ledger_catches_an_older_write_that_undoes_a_newer_one() {
+    assert_finds("undone", Conduct::Alone).await;
 }

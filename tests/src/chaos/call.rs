@@ -10,7 +10,10 @@ use super::world::{LONGEST_LAG, World};
 use crate::{Front, secs};
 
 pub(super) async fn run(job: Job, mut rng: Rng, world: World) -> Verdict {
-    sleep(LONGEST_LAG).await;
+    sleep(LONGEST_LAG + job.delay).await;
+    if let Some(rival) = job.rival.clone() {
+        tokio::spawn(rival.run(job.clone(), world.clone()));
+    }
     let is_hurried = rng.u8(..10) == 0;
     let deadline = secs(if is_hurried { rng.u64(1..120) } else { 1800 });
     let (front, request) = (Front::BOTH[rng.usize(..2)], job.request(&world));
@@ -23,9 +26,20 @@ pub(super) async fn run(job: Job, mut rng: Rng, world: World) -> Verdict {
     let ending = (result.as_ref().map(|it| it.outcome())).map_err(|it| it.kind());
     let wrong = (began.elapsed() > deadline).then_some("late");
     let wrong = wrong.or_else(|| job.judge(ending, &world));
+    let is_denied = result
+        .as_ref()
+        .is_err_and(|it| job.is_denied_by(it, &world));
+    let wrong = wrong.or(is_denied.then_some("false denial"));
+    let hazards = [
+        world.reads_lag.then_some("calls whose reads lag"),
+        job.newer
+            .as_ref()
+            .map(|_| "calls that a newer one overtakes"),
+        job.rival.as_ref().map(|_| "calls that meet a rival"),
+    ];
     Verdict {
         ending,
-        violation: wrong.map(|wrong| job.describe(wrong, result, &world)),
-        hazards: Vec::from_iter(world.reads_lag.then_some("calls whose reads lag")),
+        violation: wrong.map(|it| format!("{}: {result:?}", job.describe(it, &world))),
+        hazards: hazards.into_iter().flatten().collect(),
     }
 }

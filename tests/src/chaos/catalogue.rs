@@ -1,11 +1,14 @@
 //! The calls that chaos draws from. Each draw has resources of its own, which it seeds.
 
+use std::time::Duration;
+
 use cloud_settle::Until;
 use cloud_settle::prelude::*;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::job::Job;
+use super::rival::Rival;
 use super::world::{PROTOCOLS, World};
 use crate::{CLUSTER, arm, pool};
 
@@ -15,10 +18,13 @@ const PROJECTS: &str = "https://cloudresourcemanager.googleapis.com/v3/projects"
 const BACKUPS: &str =
     "Microsoft.RecoveryServices/vaults/v/backupFabrics/Azure/protectionContainers/c/protectedItems";
 
-/// One call, or two that race because one's resource refers to the other's.
+/// One call, or two that race.
 pub(super) fn calls(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
-    let mut jobs = match rng.u8(..23) {
+    let mut jobs = match rng.u8(..27) {
         0..=2 => race(rng, world, name),
+        3 | 4 => twice_at_once(rng, world, name),
+        // A read that lags can hide a rival from any client.
+        5 | 6 if !world.reads_lag => vec![with_rival(rng, world, name)],
         _ => vec![single(rng, world, name)],
     };
     for job in &mut jobs {
@@ -70,6 +76,7 @@ fn single(rng: &mut Rng, world: &World, name: &str) -> Job {
     job
 }
 
+/// Two calls of which one's resource refers to the other's.
 fn race(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
     let subnet = arm(&format!(
         "Microsoft.Network/virtualNetworks/{name}/subnets/a"
@@ -96,6 +103,35 @@ fn race(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
             vec![delete(&vm(name)), delete(&network)]
         }
     }
+}
+
+/// Two different writes of the whole of one resource, a moment apart.
+fn twice_at_once(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
+    let thing = arm(&any_type(rng, name));
+    world.seed(&thing, json!({}));
+    let (mut older, mut newer) = match rng.u8(..3) {
+        0 => (tag("PUT", &thing, 0), tag("PUT", &thing, 1)),
+        1 => (tag("PUT", &thing, 0), delete(&thing)),
+        _ => (delete(&thing), tag("PUT", &thing, 1)),
+    };
+    newer.delay = Duration::from_millis(rng.u64(1..3_000));
+    older.newer = Some(Box::new(newer.clone()));
+    vec![older, newer]
+}
+
+/// A write whose response never comes, and whose work a rival replaces in the meantime.
+fn with_rival(rng: &mut Rng, world: &World, name: &str) -> Job {
+    let thing = arm(&any_type(rng, name));
+    world.seed(&thing, json!({}));
+    world.cloud.next_write().to(name).hangs();
+    let mut job = match rng.u8(..3) {
+        0 => tag("PUT", &thing, 0),
+        1 => tag("PATCH", &thing, 0),
+        _ => delete(&thing),
+    };
+    let write = tag("PUT", &thing, 1);
+    job.rival = Some(Box::new(Rival { write, delay: None }));
+    job
 }
 
 /// What one object's spec asks for at first, and after each edit.

@@ -98,7 +98,7 @@ impl Controller {
         };
         let wrong = job.judge(ending, &self.world);
         verdict.violation =
-            wrong.map(|it| job.describe(&format!("{it} in a slot"), stepped, &self.world));
+            wrong.map(|it| format!("{} in a slot: {stepped:?}", job.describe(it, &self.world)));
         verdict.ending = ending;
         match (wait, next_edit) {
             (None, Some(at)) => {

@@ -6,6 +6,7 @@ mod controller;
 mod crash;
 mod job;
 mod object;
+mod rival;
 mod world;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,8 @@ pub enum Conduct {
     Reckless,
     /// Stores a slot only after each step, which the ledger must catch too.
     Forgetful,
+    /// Lets no call know of the others, so that an older write can undo a newer one.
+    Alone,
 }
 
 #[derive(Debug, Default)]
@@ -41,6 +44,8 @@ pub struct Tally {
     pub endings: BTreeMap<String, u64>,
     /// Calls that ended with an outcome, or with a failure that the cloud gave.
     pub settled: u64,
+    /// Calls that ended as `Unknown`.
+    pub unknown: u64,
     /// How often each hazard other than a fault came up, such as a crash.
     pub hazards: BTreeMap<&'static str, u64>,
 }
@@ -61,6 +66,7 @@ impl Tally {
         };
         self.calls += 1;
         self.settled += u64::from(matches!(verdict.ending, Ok(_) | Err(ErrorKind::Failed)));
+        self.unknown += u64::from(verdict.ending == Err(ErrorKind::Unknown));
         *self.endings.entry(ending).or_default() += 1;
         self.violations.extend(verdict.violation);
         for hazard in verdict.hazards {
@@ -80,18 +86,18 @@ pub async fn storm(seed: u64, calls: u64, conduct: Conduct) -> Tally {
 
 async fn batch(rng: &mut Rng, size: usize, conduct: Conduct, tally: &mut Tally) {
     let world = World::new(rng, conduct);
-    let (mut running, mut subjects) = (JoinSet::new(), Vec::new());
+    let (mut running, mut started) = (JoinSet::new(), Vec::new());
     while running.len() < size {
-        let name = format!("r{}", running.len());
+        let name = format!("r{:03}", running.len());
         if rng.u8(..5) == 0 {
             let specs = catalogue::specs(rng, &world, &name);
-            subjects.push(specs[0].subject.clone());
+            started.push(specs[0].clone());
             running.spawn(Controller::new(specs, rng.fork(), world.clone()).run());
             continue;
         }
         let jobs = catalogue::calls(rng, &world, &name);
         for job in jobs.into_iter().take(size - running.len()) {
-            subjects.push(job.subject.clone());
+            started.push(job.clone());
             running.spawn(call::run(job, rng.fork(), world.clone()));
         }
     }
@@ -101,8 +107,13 @@ async fn batch(rng: &mut Rng, size: usize, conduct: Conduct, tally: &mut Tally) 
     // An operation that was given up on may yet take effect.
     sleep(secs(3600)).await;
     let ledger = world.cloud.ledger();
-    let duplicates = subjects.iter().flat_map(|it| ledger.duplicates_of(it));
-    (tally.violations)
-        .extend(duplicates.map(|it| format!("duplicated: {} {}", it.method(), it.url())));
+    for job in &started {
+        let is_duplicated = !ledger.duplicates_of(&job.subject).is_empty();
+        let wrong = [
+            is_duplicated.then_some("duplicated"),
+            job.has_undone(&world).then_some("undone"),
+        ];
+        (tally.violations).extend(wrong.iter().flatten().map(|it| job.describe(it, &world)));
+    }
     tally.faults += ledger.faults();
 }

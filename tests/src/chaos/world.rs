@@ -39,6 +39,10 @@ impl World {
             settle = settle.verify_writes();
         }
 
+        if conduct == Conduct::Alone {
+            settle = settle.without_shared_state();
+        }
+
         let (arm, gcp) = (cloud.arm(), cloud.gcp());
         arm.has(GROUP, json!({})).throttles();
         arm.operations().take_between(secs(1), secs(120));
