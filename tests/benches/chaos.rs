@@ -6,6 +6,7 @@
 //! - `--reckless` calls every write safe to repeat.
 //! - `--forgetful` stores a slot only after each step.
 //! - `--alone` lets no call know of the others.
+//! - `--trusting` creates with a plain call.
 
 use std::process::ExitCode;
 
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
         "--reckless" => Some(Conduct::Reckless),
         "--forgetful" => Some(Conduct::Forgetful),
         "--alone" => Some(Conduct::Alone),
+        "--trusting" => Some(Conduct::Trusting),
         _ => None,
     });
     let calls = std::env::args().find_map(|it| it.strip_prefix("--calls=")?.parse().ok());
@@ -39,12 +41,16 @@ fn main() -> ExitCode {
     for violation in tally.violations.iter().take(40) {
         println!("VIOLATION {violation}");
     }
+    for create in tally.unknown_creates.iter().take(10) {
+        println!("{create}");
+    }
     let result = json!({
         "calls": tally.calls,
         "faults": tally.faults,
         "violations": tally.violations.len(),
         "settled_share": tally.settled as f64 / tally.calls as f64,
         "unknown_share": tally.unknown as f64 / tally.calls as f64,
+        "unknown_creates": tally.unknown_creates.len(),
     });
     println!("{result}");
     u8::from(!tally.violations.is_empty()).into()

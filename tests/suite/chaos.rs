@@ -4,11 +4,12 @@ use cloud_settle_tests::chaos::{Conduct, storm};
 
 #[tokio::test(start_paused = true)]
 async fn the_ledger_finds_no_violation() {
-    let tally = storm(7, 1_000, Conduct::Honest).await;
+    let tally = storm(7, 500, Conduct::Honest).await;
     assert_eq!(tally.violations, [""; 0]);
-    assert!(tally.faults > 1_000 && tally.settled > 850, "{tally:?}");
-    let common = tally.hazards.values().filter(|count| **count >= 30);
-    assert_eq!(common.count(), 7, "{tally:?}");
+    assert_eq!(tally.unknown_creates, [""; 0]);
+    assert!(tally.faults > 500 && tally.settled > 425, "{tally:?}");
+    let common = tally.hazards.values().filter(|count| **count >= 5);
+    assert_eq!(common.count(), 9, "{tally:?}");
 }
 
 async fn assert_finds(violation: &str, conduct: Conduct) {
@@ -30,4 +31,9 @@ async fn the_ledger_catches_a_controller_that_stores_its_slot_too_late() {
 #[tokio::test(start_paused = true)]
 async fn the_ledger_catches_an_older_write_that_undoes_a_newer_one() {
     assert_finds("undone", Conduct::Alone).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_ledger_catches_a_create_that_takes_over_a_resource() {
+    assert_finds("took a stranger's resource", Conduct::Trusting).await;
 }

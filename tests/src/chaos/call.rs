@@ -1,12 +1,13 @@
 //! A call that is made once, waiting or step by step.
 
 use cloud_settle::prelude::*;
+use cloud_settle::{CreateEnding, ErrorKind};
 use fastrand::Rng;
 use tokio::time::{Instant, sleep};
 
-use super::Verdict;
 use super::job::Job;
 use super::world::{LONGEST_LAG, World};
+use super::{Verdict, create};
 use crate::{Front, secs};
 
 pub(super) async fn run(job: Job, mut rng: Rng, world: World) -> Verdict {
@@ -25,12 +26,22 @@ pub(super) async fn run(job: Job, mut rng: Rng, world: World) -> Verdict {
     };
     let ending = (result.as_ref().map(|it| it.outcome())).map_err(|it| it.kind());
     let wrong = (began.elapsed() > deadline).then_some("late");
-    let wrong = wrong.or_else(|| job.judge(ending, &world));
+    let wrong = wrong.or_else(|| match job.is_create {
+        true => create::judge(&job, result.as_ref().map(|it| it.outcome()), &world),
+        false => job.judge(ending, &world),
+    });
+    let is_unknown = result.as_ref().is_err_and(|it| {
+        it.kind() == ErrorKind::Unknown || it.create_ending() == CreateEnding::Unknown
+    });
+    let had_time = began.elapsed() + secs(60) <= deadline;
+    let is_unknown_create = job.is_create && job.rival.is_none() && is_unknown && had_time;
     let is_denied = result
         .as_ref()
         .is_err_and(|it| job.is_denied_by(it, &world));
     let wrong = wrong.or(is_denied.then_some("false denial"));
     let hazards = [
+        job.is_create.then_some("calls of create()"),
+        job.is_name_taken.then_some("creates whose name is taken"),
         world.reads_lag.then_some("calls whose reads lag"),
         job.newer
             .as_ref()
@@ -39,6 +50,8 @@ pub(super) async fn run(job: Job, mut rng: Rng, world: World) -> Verdict {
     ];
     Verdict {
         ending,
+        unknown_create: is_unknown_create
+            .then(|| format!("{}: {result:?}", job.describe("unknown", &world))),
         violation: wrong.map(|it| format!("{}: {result:?}", job.describe(it, &world))),
         hazards: hazards.into_iter().flatten().collect(),
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use cloud_settle::Until;
 use cloud_settle::prelude::*;
+use cloud_settle_mock::{CloudError, Leftover};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -20,11 +21,12 @@ const BACKUPS: &str =
 
 /// One call, or two that race.
 pub(super) fn calls(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
-    let mut jobs = match rng.u8(..27) {
+    let mut jobs = match rng.u8(..32) {
         0..=2 => race(rng, world, name),
         3 | 4 => twice_at_once(rng, world, name),
         // A read that lags can hide a rival from any client.
         5 | 6 if !world.reads_lag => vec![with_rival(rng, world, name)],
+        7..=11 => return vec![create(rng, world, name)],
         _ => vec![single(rng, world, name)],
     };
     for job in &mut jobs {
@@ -131,6 +133,69 @@ fn with_rival(rng: &mut Rng, world: &World, name: &str) -> Job {
     };
     let write = tag("PUT", &thing, 1);
     job.rival = Some(Box::new(Rival { write, delay: None }));
+    job
+}
+
+/// A `create()`, whose name may be taken, now or in mid-call, or whose operation may fail.
+fn create(rng: &mut Rng, world: &World, name: &str) -> Job {
+    let (kind, thing) = (rng.u8(..5), arm(&any_type(rng, name)));
+    // Gives the call, and the resource that it makes.
+    let of = |owner: &str| {
+        let resource = json!({"name": name, "labels": {"owner": owner}});
+        let post = |url: &str, subject: &str, body| Job::new("POST", url, body).about(subject);
+        let job = match kind {
+            0 => post(
+                &format!("{COMPUTE}/zones/z/instances"),
+                &vm(name),
+                resource.clone(),
+            ),
+            1 => post(
+                &format!("{CACHES}?instanceId={name}"),
+                &format!("{CACHES}/{name}"),
+                json!({"labels": resource["labels"]}),
+            ),
+            2 => {
+                let resource = json!({"name": name, "config": {"machineType": owner}});
+                let body = json!({"nodePool": resource});
+                return (
+                    post(&format!("{CLUSTER}/nodePools"), &pool(name), body),
+                    resource,
+                );
+            }
+            _ => {
+                let resource = json!({"tags": {"owner": owner}});
+                return (Job::new("PUT", &thing, resource.clone()), resource);
+            }
+        };
+        (job, resource)
+    };
+    let (mut job, resource) = of("us");
+    job.is_create = true;
+    match rng.u8(..6) {
+        0 => {
+            world.seed(&job.subject, resource);
+            job.is_name_taken = true;
+        }
+        1 => {
+            let (mut write, _) = of("rival");
+            if write.request.method() == "PUT" {
+                (write.request.headers_mut()).insert("if-none-match", "*".parse().unwrap());
+            }
+            let delay = Some(Duration::from_millis(rng.u64(..1_000)));
+            job.rival = Some(Box::new(Rival { write, delay }));
+        }
+        2 => {
+            let leftover = [Leftover::Broken, Leftover::Nothing][rng.usize(..2)];
+            let error = CloudError::new(400, "InvalidParameter", "The size is not offered.");
+            world
+                .cloud
+                .next_write()
+                .to(name)
+                .leaving(leftover)
+                .fails_in_its_operation(error);
+        }
+        _ => {}
+    }
     job
 }
 

@@ -55,6 +55,7 @@ impl Controller {
         let mut verdict = Verdict {
             ending: Err(ErrorKind::TimedOut),
             violation: None,
+            unknown_create: None,
             hazards: vec!["edits of a spec"; self.specs.len() - 1],
         };
         verdict.hazards.push("calls in a slot");

@@ -26,6 +26,9 @@ pub(super) struct Job {
     /// Another write to the resource, which the same client begins later.
     pub(super) newer: Option<Box<Job>>,
     pub(super) rival: Option<Box<Rival>>,
+    pub(super) is_create: bool,
+    /// A create finds a resource of the same name and content there already.
+    pub(super) is_name_taken: bool,
 }
 
 impl Job {
@@ -37,6 +40,8 @@ impl Job {
             delay: Duration::ZERO,
             newer: None,
             rival: None,
+            is_create: false,
+            is_name_taken: false,
         }
     }
 
@@ -54,15 +59,20 @@ impl Job {
     pub(super) fn request(&self, world: &World) -> Request<Bytes> {
         match world.conduct {
             Conduct::Reckless => self.request.clone().safe_to_repeat(),
+            Conduct::Trusting => self.request.clone(),
+            _ if self.is_create => self.request.clone().as_create(),
             _ => self.request.clone(),
         }
+    }
+
+    pub(super) fn has_sent(&self, write: &Write) -> bool {
+        write.method() == self.request.method() && write.body() == self.request.body()
     }
 
     /// The deliveries of this call.
     pub(super) fn writes(&self, world: &World) -> Vec<Write> {
         let mut writes = world.cloud.ledger().writes_to(&self.subject);
-        writes
-            .retain(|it| it.method() == self.request.method() && it.body() == self.request.body());
+        writes.retain(|it| self.has_sent(it));
         writes
     }
 
@@ -108,9 +118,12 @@ impl Job {
         }
     }
 
-    /// Whether the error says that nothing took effect, although something did.
+    /// Whether the error says that nothing took effect, although something did. If the operation of
+    /// the last delivery has failed, that is how the write has ended.
     pub(super) fn is_denied_by(&self, error: &Error, world: &World) -> bool {
-        !error.may_have_taken_effect() && self.writes(world).iter().any(Write::is_applied)
+        let mut writes = self.writes(world);
+        writes.retain(|it| it.is_applied() || it.fate() == Fate::Failed);
+        !error.may_have_taken_effect() && writes.last().is_some_and(Write::is_applied)
     }
 
     /// Whether this call was applied on top of a write that came after it.
@@ -134,10 +147,12 @@ impl Job {
     /// The line that reports a violation.
     pub(super) fn describe(&self, wrong: &str, world: &World) -> String {
         let describe = |write: Write| {
-            let is_ours =
-                write.method() == self.request.method() && write.body() == self.request.body();
             let (whose, at) = (
-                if is_ours { "our" } else { "another" },
+                if self.has_sent(&write) {
+                    "our"
+                } else {
+                    "another"
+                },
                 write.at().as_secs_f64(),
             );
             format!(
@@ -147,7 +162,12 @@ impl Job {
             )
         };
         let writes = world.cloud.ledger().writes_to(&self.subject);
-        let writes: Vec<_> = writes.into_iter().map(describe).collect();
+        let is_of_note = |it: &Write| self.has_sent(it) || it.fate() != Fate::Refused;
+        let writes: Vec<_> = writes
+            .into_iter()
+            .filter(is_of_note)
+            .map(describe)
+            .collect();
         let (method, url) = (self.request.method(), self.request.uri());
         let state = world.cloud.state(&self.subject);
         let lag = if world.reads_lag { "; reads lag" } else { "" };

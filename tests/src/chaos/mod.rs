@@ -4,6 +4,7 @@ mod call;
 mod catalogue;
 mod controller;
 mod crash;
+mod create;
 mod job;
 mod object;
 mod rival;
@@ -34,6 +35,8 @@ pub enum Conduct {
     Forgetful,
     /// Lets no call know of the others, so that an older write can undo a newer one.
     Alone,
+    /// Creates with a plain call, which takes over any resource that is there.
+    Trusting,
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +49,8 @@ pub struct Tally {
     pub settled: u64,
     /// Calls that ended as `Unknown`.
     pub unknown: u64,
+    /// The calls of `create()` that met no rival, and ended as `Unknown` with a minute or more left.
+    pub unknown_creates: Vec<String>,
     /// How often each hazard other than a fault came up, such as a crash.
     pub hazards: BTreeMap<&'static str, u64>,
 }
@@ -54,6 +59,7 @@ pub struct Tally {
 struct Verdict {
     ending: Result<Outcome, ErrorKind>,
     violation: Option<String>,
+    unknown_create: Option<String>,
     hazards: Vec<&'static str>,
 }
 
@@ -69,6 +75,7 @@ impl Tally {
         self.unknown += u64::from(verdict.ending == Err(ErrorKind::Unknown));
         *self.endings.entry(ending).or_default() += 1;
         self.violations.extend(verdict.violation);
+        self.unknown_creates.extend(verdict.unknown_create);
         for hazard in verdict.hazards {
             *self.hazards.entry(hazard).or_default() += 1;
         }
@@ -112,6 +119,8 @@ async fn batch(rng: &mut Rng, size: usize, conduct: Conduct, tally: &mut Tally) 
         let wrong = [
             is_duplicated.then_some("duplicated"),
             job.has_undone(&world).then_some("undone"),
+            (job.is_create && create::has_overwritten(job, &world))
+                .then_some("overwrote a stranger's resource"),
         ];
         (tally.violations).extend(wrong.iter().flatten().map(|it| job.describe(it, &world)));
     }

@@ -24,7 +24,8 @@ impl Rival {
     /// duplicate of its own.
     pub(super) async fn run(self, against: Job, world: World) {
         sleep(self.delay.unwrap_or_default()).await;
-        for _ in 0..150 {
+        // One that wants the name soon gives up.
+        for _ in 0..if self.delay.is_some() { 3 } else { 150 } {
             let is_due = self.delay.is_some() || against.has_fate(Fate::TookEffect, &world);
             if self.write.writes(&world).iter().any(|it| it.is_applied()) {
                 return;
