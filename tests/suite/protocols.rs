@@ -159,3 +159,14 @@ async fn a_cloud_sql_operation_is_followed_by_its_id_alone() {
 
     assert_eq!(played.assert(Err(Failed), "POST GET").script.seen()[1].url, format!("{project}/operations/1"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_create_whose_resource_shows_and_then_goes_has_left_nothing() {
+    use cloud_settle::CreateEnding::LeftNothing;
+    use cloud_settle::prelude::*;
+    use cloud_settle_tests::script::{reply, state};
+
+    let replies = [reply(404), state("Creating"), state("Creating"), reply(404)];
+    let played = crate::play(crate::vm("PUT").as_create(), replies).await;
+    assert_eq!(played.error().create_ending(), LeftNothing);
+}

@@ -185,7 +185,15 @@ fn create(rng: &mut Rng, world: &World, name: &str) -> Job {
             job.rival = Some(Box::new(Rival { write, delay }));
         }
         2 => {
-            let leftover = [Leftover::Broken, Leftover::Nothing][rng.usize(..2)];
+            // A type that is polled by reading its resource has nowhere else to show the error.
+            let must_stay = job
+                .subject
+                .contains(&format!("type{}/", PROTOCOLS.len() - 1));
+            let leftover = if must_stay || rng.bool() {
+                Leftover::Broken
+            } else {
+                Leftover::Nothing
+            };
             let error = CloudError::new(400, "InvalidParameter", "The size is not offered.");
             world
                 .cloud

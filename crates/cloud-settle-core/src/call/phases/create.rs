@@ -212,7 +212,7 @@ impl Leftover {
     }
 }
 
-fn left_nothing(call: &mut Invocation<'_>) -> Transition {
+pub(super) fn left_nothing(call: &mut Invocation<'_>) -> Transition {
     call.retries.clear_doubt();
     call.retries.record_leftover(Effect::No);
     call.history.set_resource(None);

@@ -60,6 +60,10 @@ impl Poll {
             PollResult::Unreadable | PollResult::Refused if may_pass => self.retry(call),
             PollResult::Unreadable => match call.timer.within_grace(Reason::ReadFailed) {
                 Some(delay) => Transition::Stay(delay),
+                None if self.has_lost_its_resource(call, &poll) => {
+                    call.history.clear_read_error();
+                    super::create::left_nothing(call)
+                }
                 None => self.fall_back(call),
             },
             PollResult::Unchanged => match call.timer.within_grace(Reason::Running) {
@@ -107,6 +111,14 @@ impl Poll {
         } else {
             Transition::unknown(super::vanished::UNREADABLE)
         }
+    }
+
+    /// Whether a create is polled by reading its resource, which reads have found and now do not.
+    fn has_lost_its_resource(&self, call: &Invocation<'_>, poll: &Response) -> bool {
+        call.is_create()
+            && poll.status() == StatusCode::NOT_FOUND
+            && self.operation.source().link.has_path_of(&call.cx.call)
+            && self.last_running > call.timer.state().since
     }
 
     /// Whether the call has a target that has not been polled already.
