@@ -13,9 +13,13 @@ async fn the_ledger_finds_no_violation() {
 }
 
 async fn assert_finds(violation: &str, conduct: Conduct) {
-    let tally = storm(7, 300, conduct).await;
-    let mut violations = tally.violations.iter();
-    assert!(violations.any(|it| it.starts_with(violation)), "{tally:?}");
+    for seed in 0..20 {
+        let tally = storm(seed, 100, conduct).await;
+        if tally.violations.iter().any(|it| it.starts_with(violation)) {
+            return;
+        }
+    }
+    panic!("no violation of the kind {violation:?} was found");
 }
 
 #[tokio::test(start_paused = true)]

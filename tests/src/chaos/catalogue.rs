@@ -116,6 +116,10 @@ fn twice_at_once(rng: &mut Rng, world: &World, name: &str) -> Vec<Job> {
         1 => (tag("PUT", &thing, 0), delete(&thing)),
         _ => (delete(&thing), tag("PUT", &thing, 1)),
     };
+    if rng.bool() {
+        let error = CloudError::new(503, "ServiceUnavailable", "");
+        world.cloud.next_write().to(name).is_refused(error);
+    }
     newer.delay = Duration::from_millis(rng.u64(1..3_000));
     older.newer = Some(Box::new(newer.clone()));
     vec![older, newer]

@@ -143,7 +143,14 @@ impl Leftover {
             Read::Present if is_taken && effect == Effect::No => existed(call, &read),
             Read::Present => {
                 self.absent_reads = 0;
-                let (_, status) = evidence::readiness(call, &read);
+                let (readiness, status) = evidence::readiness(call, &read);
+                // The operation has failed, so a read that shows it at work may be a stale one.
+                if readiness == Readiness::Running
+                    && (effect, is_in_doubt) == (Effect::Maybe, false)
+                    && let Some(delay) = call.timer.within_grace(Reason::Awaiting)
+                {
+                    return Transition::Stay(delay);
+                }
                 match evidence::owner(call, &read) {
                     // Google removes what some failed creates have made.
                     _ if status.is_deleting() && effect != Effect::No => {
