@@ -93,9 +93,10 @@ impl Job {
         });
         let took_effect = self.has_fate(Fate::TookEffect, world);
         // Another write may have changed the resource since this one was done with it.
-        let is_replaced = self
-            .other_write()
-            .is_some_and(|it| !accepted(it, world).is_empty());
+        let is_replaced = self.other_has_failed(world)
+            || self
+                .other_write()
+                .is_some_and(|it| !accepted(it, world).is_empty());
         let is_done = match *method {
             Method::GET => state == State::Live,
             Method::DELETE if is_replaced => took_effect || self.has_fate(Fate::Needless, world),
@@ -119,11 +120,14 @@ impl Job {
     }
 
     /// Whether the error says that nothing took effect, although something did. If the operation of
-    /// the last delivery has failed, that is how the write has ended.
+    /// the last delivery has failed, that is how the write has ended. And a poll of a resource's
+    /// state cannot tell another write's failure from its own.
     pub(super) fn is_denied_by(&self, error: &Error, world: &World) -> bool {
         let mut writes = self.writes(world);
         writes.retain(|it| it.is_applied() || it.fate() == Fate::Failed);
-        !error.may_have_taken_effect() && writes.last().is_some_and(Write::is_applied)
+        !error.may_have_taken_effect()
+            && writes.last().is_some_and(Write::is_applied)
+            && !self.other_has_failed(world)
     }
 
     /// Whether this call was applied on top of a write that came after it.
@@ -138,6 +142,11 @@ impl Job {
         };
         later
             .is_some_and(|at| (self.writes(world).iter()).any(|it| it.is_applied() && it.at() > at))
+    }
+
+    fn other_has_failed(&self, world: &World) -> bool {
+        self.other_write()
+            .is_some_and(|it| it.has_fate(Fate::Failed, world))
     }
 
     fn other_write(&self) -> Option<&Job> {

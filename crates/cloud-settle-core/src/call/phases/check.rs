@@ -140,7 +140,7 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     // A failed state may be from before the write, whose repeat will tell.
     let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
     if readiness == ResourceState::Running
-        && (is_patch || is_changed)
+        && (is_patch || is_changed || shown == Shown::Differs)
         && evidence::is_provisioning(&status)
     {
         evidence::wait_for_work(call, status)

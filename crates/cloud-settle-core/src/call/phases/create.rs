@@ -145,7 +145,7 @@ impl Leftover {
                 self.absent_reads = 0;
                 let (readiness, status) = evidence::readiness(call, &read);
                 // The operation has failed, so a read that shows it at work may be a stale one.
-                if readiness == Readiness::Running
+                if readiness == ResourceState::Running
                     && (effect, is_in_doubt) == (Effect::Maybe, false)
                     && let Some(delay) = call.timer.within_grace(Reason::Awaiting)
                 {
