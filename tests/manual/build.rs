@@ -25,7 +25,7 @@ fn main() -> io::Result<()> {
             .trim_start_matches(['.', '/'])
             .replace(['/', '\\', '-'], "_");
         let mut code = snippets(&fs::read_to_string(page)?);
-        // The manual's first page has the set-up that other pages share.
+        // The manual's first page has the imports and the set-up that other pages share.
         if !code.contains("use cloud_settle::") || code.contains("fake_cloud(") && code != set_up {
             code += &set_up;
         }
