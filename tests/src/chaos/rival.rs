@@ -15,7 +15,7 @@ use crate::secs;
 pub(super) struct Rival {
     pub(super) write: Job,
     /// How long after the call's start it writes. Without this, it writes as soon as the call's
-    /// own write has taken effect.
+    /// own write has taken effect, but not within 3 s: `Date` cannot order writes a second apart.
     pub(super) delay: Option<Duration>,
 }
 
@@ -26,7 +26,10 @@ impl Rival {
         sleep(self.delay.unwrap_or_default()).await;
         // One that wants the name soon gives up.
         for _ in 0..if self.delay.is_some() { 3 } else { 150 } {
-            let is_due = self.delay.is_some() || against.has_fate(Fate::TookEffect, &world);
+            let is_due = self.delay.is_some()
+                || against.writes(&world).iter().any(|it| {
+                    it.fate() == Fate::TookEffect && it.at() + secs(3) <= world.cloud.elapsed()
+                });
             if self.write.writes(&world).iter().any(|it| it.is_applied()) {
                 return;
             } else if is_due {
