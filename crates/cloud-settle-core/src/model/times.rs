@@ -67,6 +67,8 @@ pub const LONG_POLL_RETRY: Duration = minutes(60);
 pub const STEP_GAP: Duration = Duration::from_millis(200);
 /// How long reads may lag behind a write, or a new grant take to reach them.
 pub const LONGEST_LAG: Duration = minutes(5);
+/// How long a read vouches for a repeat of a lost write. Someone else may write at any moment.
+pub const CHECK_LIFE: Duration = seconds(1);
 /// The time between two reads that are to agree.
 pub const AGREEMENT_GAP: Duration = seconds(2);
 /// How long a failed state that lacks the written values is taken for a stale read. A write that

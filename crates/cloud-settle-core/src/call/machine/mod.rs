@@ -56,6 +56,8 @@ impl<'a> Machine<'a> {
             is_checked: from.timer.reason == Reason::Paced
                 && from.retries.attempts > 0
                 && idempotence != Idempotence::Guessed,
+            checked_at: None,
+            is_rechecked: false,
             guard: None,
             conventions: clouds::conventions(cx.cloud),
             timer: Timer::new(from.timer, settings, from.now, deadline, seed),
@@ -243,6 +245,7 @@ impl<'a> Machine<'a> {
         match self.phase {
             Phase::Send => {
                 (call.is_checked, call.guard) = (false, None);
+                (call.checked_at, call.is_rechecked) = (None, false);
                 (call.retries).record_attempt(matches!(call.cx.call.body, Payload::Stream))
             }
             _ => call.history.record_poll(),

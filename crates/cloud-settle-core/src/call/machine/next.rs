@@ -6,7 +6,7 @@ use super::Machine;
 use crate::call::io::{Action, Wait};
 use crate::call::state::{Effect, Ending, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
-use crate::model::{Class, ErrorKind, Moment, Reason};
+use crate::model::{Class, ErrorKind, Moment, Reason, times};
 
 impl Machine<'_> {
     /// Makes the request that is due, or waits for it, or ends the call if it cannot be made in
@@ -115,6 +115,12 @@ impl Machine<'_> {
             if key.is_some_and(|it| it.own.is_none() && it.add(&call.cx.call, "key").is_some()) {
                 call.retries.add_key();
             }
+        }
+        // A queue or a rate limit may have held the attempt since its read. That is made again
+        // only once, since the attempt loses its turn by it.
+        let is_old = (call.checked_at).is_some_and(|it| call.timer.now() > it + times::CHECK_LIFE);
+        if is_old && !call.is_rechecked && call.retries.is_in_doubt() {
+            (call.is_checked, call.is_rechecked) = (false, true);
         }
         if call.needs_check(at) {
             call.timer.start_polling();

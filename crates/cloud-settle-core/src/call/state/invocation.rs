@@ -26,6 +26,10 @@ pub(crate) struct Invocation<'a> {
     pub(crate) idempotence: Idempotence,
     /// The next attempt needs no further read of its target.
     pub(crate) is_checked: bool,
+    /// When the last read for that attempt was made.
+    pub(crate) checked_at: Option<Moment>,
+    /// That read grew too old while the attempt waited for its turn, and has been made again.
+    pub(crate) is_rechecked: bool,
     /// What holds that attempt to the version which the read showed.
     pub(crate) guard: Option<Precondition>,
     pub(crate) timer: Timer<'a>,
@@ -145,7 +149,7 @@ impl<'a> Invocation<'a> {
 
     /// Goes on from a read of the target to the attempt that it allows.
     pub(crate) fn send_now(&mut self) -> Transition {
-        self.is_checked = true;
+        (self.is_checked, self.checked_at) = (true, Some(self.timer.now()));
         self.timer.end_grace();
         self.timer.clear_retry_after();
         self.history.clear_read_error();
