@@ -57,7 +57,7 @@ fn into_bytes(mut data: impl Buf) -> Bytes {
 }
 
 /// A body of which the start has been read.
-pub(crate) struct Rejoined<B> {
+pub(crate) struct PartlyRead<B> {
     pub(crate) start: Bytes,
     pub(crate) rest: Rest<B>,
 }
@@ -68,7 +68,7 @@ pub(crate) enum Rest<B> {
     Lost,
 }
 
-impl<B: Body<Error: Into<BoxError>> + Unpin> Body for Rejoined<B> {
+impl<B: Body<Error: Into<BoxError>> + Unpin> Body for PartlyRead<B> {
     type Data = Bytes;
     type Error = BoxError;
 

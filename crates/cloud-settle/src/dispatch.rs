@@ -6,7 +6,7 @@ use cloud_settle_core::{Call, Snapshot};
 use http::Method;
 use tokio::time::Instant;
 
-use crate::body::{Rejoined, Rest};
+use crate::body::{PartlyRead, Rest};
 use crate::config::Config;
 use crate::driver::{Delivery, Driver, Transport};
 use crate::options::PerCall;
@@ -43,7 +43,7 @@ pub(crate) async fn dispatch<T: Transport>(
     let deadline = per_call.deadline(&config.settings, began);
     response.extensions_mut().insert(Deadline(deadline));
     if call.method == Method::GET && response.status().is_success() {
-        let (status, Rejoined { start, rest }) = (response.status(), response.body());
+        let (status, PartlyRead { start, rest }) = (response.status(), response.body());
         let body = matches!(rest, Rest::Nothing).then_some(start);
         let snapshot = Snapshot::new(call, &config.settings, &per_call.options, status, body);
         (response.extensions_mut()).insert(LastRead(snapshot, config.clone()));

@@ -9,7 +9,7 @@ use cloud_settle_core::{
 use futures_util::FutureExt;
 use tokio::time::{Instant, timeout_at};
 
-use crate::body::{Rejoined, Rest};
+use crate::body::{PartlyRead, Rest};
 use crate::config::Config;
 use crate::driver::{Delivery, Driver, Transport};
 use crate::error::{Error, Refusal};
@@ -39,7 +39,7 @@ impl<T: Transport> Reconcile<'_, T> {
                 let (start, rest) = (finished.response.bytes, Rest::Nothing);
                 let mut head = finished.response.head;
                 head.extensions.insert(finished.report);
-                Ok(http::Response::from_parts(head, Rejoined { start, rest }))
+                Ok(http::Response::from_parts(head, PartlyRead { start, rest }))
             }
             Plan::Failed(failure, token) => Err(Error::with_token(failure, Ok(token), None)),
             Plan::WouldForgetWrite => Err(Error::usage(

@@ -6,7 +6,7 @@ use cloud_settle_core::{
 };
 
 use super::{Delivery, Driver, Stage, Transport, trace};
-use crate::body::{Rejoined, Rest};
+use crate::body::{PartlyRead, Rest};
 use crate::completion::Completion;
 use crate::error::{Error, Refusal};
 
@@ -66,13 +66,13 @@ impl<T: Transport> Driver<'_, T> {
     }
 
     /// Joins the part of the body that was read with the part that was not.
-    fn with_body(&mut self, response: Response) -> http::Response<Rejoined<T::Body>> {
+    fn with_body(&mut self, response: Response) -> http::Response<PartlyRead<T::Body>> {
         let rest = match (response.content, self.rest.take()) {
             (Content::Whole, _) => Rest::Nothing,
             (Content::Unread | Content::Oversized, Some(rest)) => Rest::Unread(*rest),
             _ => Rest::Lost,
         };
         let start = response.bytes;
-        http::Response::from_parts(response.head, Rejoined { start, rest })
+        http::Response::from_parts(response.head, PartlyRead { start, rest })
     }
 }

@@ -20,7 +20,7 @@ use tokio::time::Instant;
 use tower::BoxError;
 
 use self::watchdog::Heartbeat;
-use crate::body::Rejoined;
+use crate::body::PartlyRead;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::Error;
@@ -58,7 +58,7 @@ pub(crate) fn open<B>(response: http::Response<B>) -> Opened<B> {
 #[derive(Clone)]
 pub(crate) struct Redirected;
 
-pub(crate) type Delivery<B> = Result<http::Response<Rejoined<B>>, Error>;
+pub(crate) type Delivery<B> = Result<http::Response<PartlyRead<B>>, Error>;
 
 pub(crate) struct Driver<'a, T: Transport> {
     machine: Machine<'a>,

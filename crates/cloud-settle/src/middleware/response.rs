@@ -4,7 +4,7 @@ use http::{Extensions, Response};
 use reqwest::{Body, ResponseBuilderExt};
 use url::Url;
 
-use crate::body::{Rejoined, Rest};
+use crate::body::{PartlyRead, Rest};
 use crate::driver::Redirected;
 use crate::redirects::{is_redirected, response_url};
 
@@ -21,7 +21,7 @@ pub(super) fn to_http(response: reqwest::Response, asked: &Url) -> Response<Body
 }
 
 /// Converts a call's last response. One that the library made itself gets the call's URL.
-pub(super) fn to_reqwest(response: Response<Rejoined<Body>>, call: &Url) -> reqwest::Response {
+pub(super) fn to_reqwest(response: Response<PartlyRead<Body>>, call: &Url) -> reqwest::Response {
     let (mut head, body) = response.into_parts();
     let own = std::mem::replace(&mut head.extensions, url_extension(call));
     head.extensions.extend(own);

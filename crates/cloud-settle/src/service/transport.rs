@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use tower::{BoxError, Service};
 
 use super::Body;
-use crate::body::{Rejoined, Rest, buffer};
+use crate::body::{PartlyRead, Rest, buffer};
 use crate::dispatch::dispatch;
 use crate::driver::{Opened, Transport, open};
 use crate::error::{Error, absolute_url};
@@ -104,7 +104,7 @@ where
     let response = inner.call(request).await.map_err(failed)?;
     let start = Bytes::new();
     Ok(response.map(|body| {
-        Body::new(Rejoined {
+        Body::new(PartlyRead {
             start,
             rest: Rest::Unread(Box::pin(body)),
         })
