@@ -172,3 +172,14 @@ async fn a_poll_schedule_and_no_wait_mode_do_without_it() {
     server.call(&settle, delete("vm")).await.unwrap();
     assert_eq!(server.waits(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_shortened_attempt_timeout_bounds_a_wait() {
+    let (server, settle) = (
+        Server::new(Wait::Holds, 60),
+        Settle::new().attempt_timeout(secs(5)),
+    );
+    server.call(&settle, delete("vm")).await.unwrap();
+    let seen = server.seen();
+    assert!(seen.starts_with("DELETE vm, POST wait, GET 1"), "{seen}");
+}

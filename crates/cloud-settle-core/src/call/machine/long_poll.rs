@@ -48,7 +48,11 @@ impl Machine<'_> {
         let (cx, method) = (&self.call.cx, self.wait_method()?);
         let url = method.link.url(&cx.call, &cx.settings.trusted).ok()?;
         let mut request = OwnedRequest::beside(&cx.call, Method::POST, url);
-        let left = self.call.timer.final_request_at() - self.now();
+        let mut left = self.call.timer.final_request_at() - self.now();
+        // A caller who has shortened the attempt timeout wants no silence to last longer.
+        if cx.settings.attempt_timeout < times::ATTEMPT_TIMEOUT {
+            left = left.min(cx.settings.attempt_timeout);
+        }
         if let Some(place) = method.timeout {
             let seconds = left.min(times::LONG_POLL).as_secs().max(1);
             place.set(&mut request, &format!("{seconds}s").into())?;
