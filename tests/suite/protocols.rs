@@ -167,6 +167,6 @@ async fn a_create_whose_resource_shows_and_then_goes_has_left_nothing() {
     use cloud_settle_tests::script::{reply, state};
 
     let replies = [reply(404), state("Creating"), state("Creating"), reply(404)];
-    let played = crate::play(crate::vm("PUT").as_create(), replies).await;
+    let played = crate::play(crate::vm("PUT").creates_resource(), replies).await;
     assert_eq!(played.error().create_ending(), LeftNothing);
 }

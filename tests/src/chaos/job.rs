@@ -60,7 +60,7 @@ impl Job {
         match world.conduct {
             Conduct::Reckless => self.request.clone().safe_to_repeat(),
             Conduct::Trusting => self.request.clone(),
-            _ if self.is_create => self.request.clone().as_create(),
+            _ if self.is_create => self.request.clone().creates_resource(),
             _ => self.request.clone(),
         }
     }

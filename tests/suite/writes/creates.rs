@@ -58,7 +58,12 @@ impl Case {
         let mut slot = Slot::default();
         loop {
             self.client = client(Settle::new(), self.cloud.in_memory());
-            match self.request().as_create().reconcile(&mut slot).await? {
+            match self
+                .request()
+                .creates_resource()
+                .reconcile(&mut slot)
+                .await?
+            {
                 Step::Settled(it) => return Ok(it.report().resource_url().map(String::from)),
                 Step::Pending(pending) => sleep(pending.come_back_in()).await,
             }
@@ -220,7 +225,7 @@ async fn following_a_token_never_writes_and_refuses_another_url() {
 #[tokio::test(start_paused = true)]
 async fn a_rival_that_takes_the_name_in_mid_call_keeps_its_resource() {
     let rivals = || ok(json!({"location": "eastus"}));
-    let create = || vm("PUT").as_create();
+    let create = || vm("PUT").creates_resource();
     for (replies, methods, ending) in [
         (
             vec![reply(404), reply(412), rivals()],
@@ -250,7 +255,11 @@ async fn a_name_that_another_tenant_has_leaves_nothing_to_import() {
         "StorageAccountAlreadyTaken",
         "The name is already taken.",
     );
-    let played = play(vm("PUT").as_create(), [reply(404), taken, reply(404)]).await;
+    let played = play(
+        vm("PUT").creates_resource(),
+        [reply(404), taken, reply(404)],
+    )
+    .await;
     assert_eq!(
         (
             played.error().create_ending(),
@@ -263,7 +272,7 @@ async fn a_name_that_another_tenant_has_leaves_nothing_to_import() {
 #[tokio::test(start_paused = true)]
 async fn a_put_that_cannot_read_first_is_sent_only_if_the_caller_says_so() {
     let denied = || refusal(403, "AuthorizationFailed", "");
-    let checked = play(vm("PUT").as_create(), [denied()]).await;
+    let checked = play(vm("PUT").creates_resource(), [denied()]).await;
     assert_eq!(
         checked
             .assert(Err(ErrorKind::Failed), "GET")
@@ -272,7 +281,7 @@ async fn a_put_that_cannot_read_first_is_sent_only_if_the_caller_says_so() {
         LeftNothing
     );
 
-    let create = vm("PUT").as_create().without_existence_check();
+    let create = vm("PUT").creates_resource().without_existence_check();
     let played = play(create, [state("Succeeded"), denied()]).await;
     let report = played
         .assert(SUCCEEDED, "PUT GET")
@@ -294,7 +303,7 @@ async fn a_resource_that_the_server_names_has_the_url_in_its_response() {
             "https://monitoring.googleapis.com/v3/projects/p/alertPolicies?key=AIzaSECRET",
             json!({}),
         )
-        .as_create()
+        .creates_resource()
     };
     let played = play(
         create(),
@@ -329,7 +338,7 @@ async fn a_soft_deleted_resource_holds_its_name() {
         &format!("{pools}?workloadIdentityPoolId=a"),
         json!({}),
     );
-    let played = play(create.as_create(), [ok(json!({"state": "DELETED"}))]).await;
+    let played = play(create.creates_resource(), [ok(json!({"state": "DELETED"}))]).await;
     let error = played.assert(Err(ErrorKind::Failed), "GET").error();
     assert_eq!(
         (error.class(), error.create_ending()),
@@ -341,7 +350,7 @@ async fn a_soft_deleted_resource_holds_its_name() {
 #[tokio::test(start_paused = true)]
 async fn only_a_put_or_a_post_can_be_a_create() {
     for method in ["GET", "PATCH", "DELETE"] {
-        play(vm(method).as_create(), [reply(200)])
+        play(vm(method).creates_resource(), [reply(200)])
             .await
             .assert(Err(ErrorKind::Usage), "");
     }
@@ -350,7 +359,7 @@ async fn only_a_put_or_a_post_can_be_a_create() {
 #[tokio::test(start_paused = true)]
 async fn a_create_that_was_cut_short_in_flight_is_not_said_to_have_left_nothing() {
     let no_group = refusal(404, "ResourceGroupNotFound", "");
-    let create = vm("PUT").as_create().cancel_on(sleep(secs(30)));
+    let create = vm("PUT").creates_resource().cancel_on(sleep(secs(30)));
     let script = Script::new([reply(404), no_group, reply(404), Reply::Hang]);
     let cancelled = after(0, &Settle::new(), &script, create).await.unwrap_err();
 

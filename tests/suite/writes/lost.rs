@@ -154,6 +154,9 @@ async fn a_request_that_takes_or_adds_one_is_not_repeated() {
     play(get(""), replies())
         .await
         .assert(Err(ErrorKind::Unknown), "GET");
+    play(get(""), [reply(404)])
+        .await
+        .assert(Ok(Outcome::Gone), "GET");
     play(get("?peekonly=true"), replies())
         .await
         .assert(SUCCEEDED, "GET GET");

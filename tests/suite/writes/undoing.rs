@@ -22,7 +22,7 @@ async fn is_repeated(older: Request<Bytes>, newer: Request<Bytes>) -> bool {
             (error.kind(), error.class()),
             (ErrorKind::Failed, Some(Class::Stale))
         );
-        assert!(error.to_string().contains("overtaken") && script.seen().len() == 1);
+        assert!(error.summary().contains("overtaken") && script.seen().len() == 1);
     }
     older.is_ok()
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use cloud_settle_core::{ErrorKind, ErrorSummary, Failure};
 
 pub(super) fn summary(failure: &Failure) -> String {
-    let Some(error) = &failure.error else {
+    // The cloud's last error is not why such a write was given up.
+    let Some(error) = failure.error.as_ref().filter(|_| !failure.would_undo) else {
         return capitalized(&failure.why);
     };
     match (failure.kind, error.gist()) {

@@ -46,7 +46,7 @@ pub trait SettleRequestExt: CallOptions {
     ///
     /// As [`settle`](Self::settle). [`Error::create_ending`] says what there is to save.
     fn create(self) -> impl Future<Output = Result<Settled<Response>, Error>> + Send {
-        self.as_create().settle()
+        self.creates_resource().settle()
     }
 
     /// Does as much of the call as needs no sleep.

@@ -287,8 +287,7 @@ pub trait CallOptions: sealed::HasExtensions + Sized {
     /// Makes this PUT or POST a create, for use with `step()` or `reconcile()`. `create()` is short
     /// for this and `settle()`, and says what a create does.
     #[must_use]
-    #[allow(clippy::wrong_self_convention)]
-    fn as_create(self) -> Self {
+    fn creates_resource(self) -> Self {
         set(self, |it| it.options.creates = true)
     }
 

@@ -48,7 +48,7 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
         B: 'a,
         R: 'a,
     {
-        self.settle(request.as_create())
+        self.settle(request.creates_resource())
     }
 
     /// Does as much of the call as needs no sleep.

@@ -158,7 +158,11 @@ fn means_gone(call: &Invocation<'_>, error: &CloudError, found: &Classification<
     found.verdict == Verdict::Gone
         || match call.cx.access {
             Access::Query if !call.awaits_state() => false,
-            Access::Write => false,
+            Access::Write
+                if !(call.cx.call.is_read() && call.conventions.get_takes_items(&call.cx.call)) =>
+            {
+                false
+            }
             _ => is_not_found,
         }
 }
