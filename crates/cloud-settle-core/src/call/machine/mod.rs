@@ -52,9 +52,11 @@ impl<'a> Machine<'a> {
         let call = Invocation {
             cx,
             idempotence,
-            // A step that was given a time by a rate limit has made its read already.
+            // A step that was given a time by a rate limit has made its read already. But a write
+            // that is in doubt may have left since, just before a crash.
             is_checked: from.timer.reason == Reason::Paced
                 && from.retries.attempts > 0
+                && from.retries.in_doubt_since.is_none()
                 && idempotence != Idempotence::Guessed,
             checked_at: None,
             is_rechecked: false,

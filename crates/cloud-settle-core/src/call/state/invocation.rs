@@ -154,7 +154,12 @@ impl<'a> Invocation<'a> {
         self.timer.clear_retry_after();
         self.history.clear_read_error();
         self.history.clear_status();
-        Transition::Enter(Phase::Send, Delay::none(Reason::Retrying))
+        // An attempt whose read was made again keeps the time that a rate limit gave it.
+        let reason = match self.timer.state().reason {
+            Reason::Paced if self.retries.is_in_doubt() => Reason::Paced,
+            _ => Reason::Retrying,
+        };
+        Transition::Enter(Phase::Send, Delay::none(reason))
     }
 
     /// Goes on to a read that follows the work's success. `polled` is the URL that reported it.
