@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use cloud_settle::prelude::*;
 use cloud_settle::{Settle, SettleLayer};
-use cloud_settle_mock::{FakeCloud, Recording};
+use cloud_settle_mock::{FakeCloud, Fate, Recording};
 use cloud_settle_tests::{Front, on_virtual_time, request, secs};
 use futures_util::future::join_all;
 use http_body_util::Full;
@@ -112,14 +112,17 @@ async fn round(seed: u64, tally: &mut Tally) {
     let ledger = cloud.ledger();
     let rivals = Kind::ALL.map(|it| it.truth(cloud).matches("#rival").count());
     tally.lost += (ledger.rival_edits() as usize).abs_diff(rivals.iter().sum());
-    let rewrites = [Kind::ArmPut, Kind::ArmPatch].map(|kind| {
+    let (mut rewrites, mut kept) = (0, 0);
+    for kind in [Kind::ArmPut, Kind::ArmPatch] {
         let writes = ledger.writes_to(&kind.resource());
         let applied = writes.iter().filter(|it| it.is_applied()).count();
-        applied.saturating_sub(kind.truth(cloud).matches("#edit").count())
-    });
-    let rewrites: usize = rewrites.iter().sum();
+        // Azure keeps the edit of an update whose operation has failed.
+        let failed = writes.iter().filter(|it| it.fate() == Fate::Failed).count();
+        rewrites += (applied + failed).saturating_sub(kind.truth(cloud).matches("#edit").count());
+        kept += failed;
+    }
     tally.rewrites += rewrites;
-    tally.twice += ledger.applied().abs_diff(present + rewrites);
+    tally.twice += (ledger.applied() + kept).abs_diff(present + rewrites);
     tally.faults += ledger.faults();
     tally.rival_edits += ledger.rival_edits();
 }
