@@ -168,11 +168,19 @@ async fn any_call_ends_in_time_and_never_repeats_an_unsafe_write() {
         let is_unsafe = !call.method().is_idempotent();
         run(&mut rng, &script, call, seed).await;
 
-        let (seen, mut may_have_effect) = (script.seen(), false);
+        let (seen, mut may_have_effect, mut is_accepted) = (script.seen(), false, false);
         for exchange in seen.iter().filter(|_| is_unsafe) {
             let is_write = !exchange.method.is_safe();
             assert!(!(is_write && may_have_effect), "seed {seed}: {seen:#?}");
-            may_have_effect = (may_have_effect || is_write) && !disowns(exchange);
+            let is_answered =
+                matches!(&exchange.reply, Reply::Answer(it, Tail::End) if it.status().is_success());
+            is_accepted = if is_write { is_answered } else { is_accepted };
+            // A PATCH that was never accepted is repeated once a read has not shown it.
+            let is_read_back = seen[0].method == "PATCH"
+                && !is_accepted
+                && is_answered
+                && exchange.url.split('?').next() == seen[0].url.split('?').next();
+            may_have_effect = (may_have_effect || is_write) && !disowns(exchange) && !is_read_back;
             repeats += u64::from(is_write && !exchange.at.is_zero());
         }
     }
