@@ -151,7 +151,8 @@ impl Error {
     /// Whether a write has taken effect, may have, or may yet. If so, resume it or read the
     /// resource before you make the call afresh.
     ///
-    /// An operation that the cloud says has failed counts only if it may have left a new resource.
+    /// An operation that the cloud says has failed counts only if it may have left a new resource,
+    /// or if the response to an earlier attempt was lost.
     pub fn may_have_taken_effect(&self) -> bool {
         self.0.failure.may_have_taken_effect
     }

@@ -119,14 +119,11 @@ impl Job {
         }
     }
 
-    /// Whether the error says that nothing took effect, although something did. If the operation of
-    /// the last delivery has failed, that is how the write has ended. And a poll of a resource's
-    /// state cannot tell another write's failure from its own.
+    /// Whether the error says that nothing took effect, although something did. A poll of a
+    /// resource's state cannot tell another write's failure from its own.
     pub(super) fn is_denied_by(&self, error: &Error, world: &World) -> bool {
-        let mut writes = self.writes(world);
-        writes.retain(|it| it.is_applied() || it.fate() == Fate::Failed);
         !error.may_have_taken_effect()
-            && writes.last().is_some_and(Write::is_applied)
+            && self.writes(world).iter().any(Write::is_applied)
             && !self.other_has_failed(world)
     }
 

@@ -182,6 +182,20 @@ async fn a_failed_create_is_repeated_only_if_it_left_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_repeat_that_fails_does_not_deny_the_delivery_that_was_lost() {
+    let found = || ok(json!({"properties": {"provisioningState": "Succeeded"}}));
+    let failed =
+        || ok(json!({"status": "Failed", "error": {"code": "InvalidParameter", "message": "No."}}));
+    let repeated = play(vm("PATCH"), [Reply::Lost, found(), accepted(), failed()]).await;
+    let repeated = repeated.assert(Err(ErrorKind::Failed), "PATCH GET PATCH GET");
+    assert!(repeated.error().may_have_taken_effect());
+
+    let once = play(vm("PATCH"), [accepted(), failed()]).await;
+    let once = once.assert(Err(ErrorKind::Failed), "PATCH GET");
+    assert!(!once.error().may_have_taken_effect());
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_earlier_error_is_not_lost_behind_the_conflict_that_it_caused() {
     let mut create = vm("PUT");
     create

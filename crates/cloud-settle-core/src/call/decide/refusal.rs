@@ -94,12 +94,12 @@ pub(super) fn on_failed_operation(
     if let Some(transition) = on_collision(call, &found, Some(response)) {
         return transition;
     }
+    let left = left_by_failure(call, resend, &found);
     // The cloud has now said how this write ends, unless an earlier delivery took what it needed.
     if found.class != Class::NotFound {
         call.retries.clear_doubt();
     }
     call.history.keep_as_earlier_error();
-    let left = left_by_failure(call, resend, &found);
     call.retries.record_failed_operation(resend, left);
     // A mere guess must not repeat a long operation over and over.
     if found.confidence == Confidence::Guess {
@@ -136,8 +136,14 @@ pub(super) fn on_failed_operation(
     }
 }
 
-/// Whether a write whose operation has failed may have left a resource.
+/// Whether a write whose operation has failed may have left a resource, or a change to one.
 fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification<'_>) -> Effect {
+    // Without a key, a delivery whose response was lost had an operation of its own.
+    let has_key =
+        call.retries.state().key.is_some() || matches!(call.idempotence, Idempotence::Keyed(_));
+    if call.retries.is_in_doubt() && !has_key && !call.is_create() && !call.cx.deletes() {
+        return Effect::Maybe;
+    }
     let may_create = call.is_create()
         || match resend {
             Resend::IfTargetExists => false,

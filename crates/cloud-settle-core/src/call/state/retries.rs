@@ -21,7 +21,7 @@ pub(crate) struct RetryState {
     pub(crate) key: Option<Box<str>>,
     pub(crate) is_create: bool,
     pub(crate) has_failed_operation: bool,
-    /// Whether the attempts that have failed left a resource.
+    /// Whether the attempts that have failed left a resource, or a change to one.
     pub(crate) leftover: Effect,
     pub(crate) target_check: TargetCheck,
     pub(crate) seen: Seen,
