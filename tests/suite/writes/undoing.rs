@@ -163,6 +163,68 @@ async fn a_put_that_waits_leaves_the_other_operations_child_alone() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_lost_put_that_made_a_parent_has_succeeded_and_spares_its_new_child() {
+    for state in ["Updating", "Succeeded"] {
+        let subnets = json!([{"name": "a", "properties": {"provisioningState": state}}]);
+        let properties = json!({"provisioningState": "Succeeded", "subnets": subnets});
+        let network = json!({"location": "l", "properties": properties});
+        let put = request(
+            "PUT",
+            &arm("Microsoft.Network/virtualNetworks/n"),
+            json!({"location": "l"}),
+        );
+        play(
+            put,
+            [Reply::Lost, dated(network, "systemData.createdAt", 0)],
+        )
+        .await
+        .assert(SUCCEEDED, "PUT GET");
+    }
+}
+
+fn in_state(state: &str, size: u32) -> Reply {
+    ok(json!({"properties": {"provisioningState": state, "size": size}}))
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_state_that_our_later_write_left_is_not_taken_for_this_ones_end() {
+    let (settle, put) = (Settle::new(), |size| sized("PUT", &arm(VM), size));
+    let accepted = in_state("Updating", 1).header("retry-after", "30");
+    let (older, newer) = (
+        Script::new([accepted, in_state("Succeeded", 2)]),
+        Script::new([in_state("Succeeded", 2)]),
+    );
+    let (older, newer) = tokio::join!(
+        after(0, &settle, &older, put(1)),
+        after(5, &settle, &newer, put(2))
+    );
+    assert_eq!(older.unwrap_err().kind(), ErrorKind::Unknown);
+    assert_eq!(newer.unwrap(), Outcome::Succeeded);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_lags_does_not_end_a_write_that_is_polled_by_its_resource() {
+    let settle = Settle::new().verify_writes();
+    let replies = [
+        in_state("Updating", 1),
+        in_state("Succeeded", 0),
+        reply(404),
+    ];
+    let script = Script::new(replies);
+    let result = after(0, &settle, &script, sized("PUT", &arm(VM), 1)).await;
+    assert_eq!(result.unwrap_err().kind(), ErrorKind::Unknown);
+}
+
+#[tokio::test(start_paused = true)]
+async fn reads_that_hang_do_not_let_a_lost_put_be_repeated_unguarded() {
+    let replies = [Reply::Lost, Reply::Hang, Reply::Hang, Reply::Hang];
+    let replies = Vec::from_iter(replies.into_iter().chain([reply(404), reply(200)]));
+    play(vm("PUT"), replies)
+        .await
+        .assert(SUCCEEDED, "PUT GET GET GET GET PUT");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_target_that_cannot_be_read_is_tried_once_and_the_write_is_repeated() {
     for status in [403, 405, 501] {
         let played = play(

@@ -61,8 +61,8 @@ pub(in crate::call) fn examine(
     }
 }
 
-/// Whether a read that shows a failed state may be from before the write, whose values it lacks.
-pub(in crate::call) fn may_be_earlier_failure(call: &Invocation<'_>, read: &Response) -> bool {
+/// Whether a read that shows a final state may be from before the write, whose values it lacks.
+pub(in crate::call) fn may_show_earlier_write(call: &Invocation<'_>, read: &Response) -> bool {
     matches!(call.goal(), Some(Goal::Ready))
         && call.timer.now() < call.timer.state().since + times::FAILURE_LAG
         && !call.is_final_request()

@@ -7,7 +7,7 @@ use http::header::LAST_MODIFIED;
 use http::{Method, StatusCode};
 
 use super::create;
-use crate::call::decide::evidence::{self, Read};
+use crate::call::decide::evidence::{self, Owner, Read};
 use crate::call::event::EarlierWrite;
 use crate::call::state::{Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
@@ -121,6 +121,10 @@ fn before_delete(call: &mut Invocation<'_>, read: &Response) -> Transition {
 }
 
 fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
+    if has_made_parent(call, &read) {
+        call.retries.record_seen(Seen::Present);
+        return evidence::adopt(call, read);
+    }
     if let Some(stop) = find_conflict(call, &read) {
         return stop;
     }
@@ -158,6 +162,22 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     }
 }
 
+/// Whether a PUT that is in doubt made this resource, whose children have been changed since.
+fn has_made_parent(call: &Invocation<'_>, read: &Response) -> bool {
+    call.retries.is_in_doubt()
+        && !changed_children(call, read).is_empty()
+        && !evidence::readiness(call, read).1.is_deleting()
+        && evidence::owner(call, read) == Owner::Us
+}
+
+fn changed_children(call: &Invocation<'_>, read: &Response) -> Vec<children::Child> {
+    if call.cx.call.method != Method::PUT {
+        return Vec::new();
+    }
+    let written = serde_json::from_slice(call.cx.call.bytes()).unwrap_or_default();
+    children::changed_by(&written, &read.whole_json().unwrap_or_default())
+}
+
 /// Ends a write that would bring back its resource, or undo a change to one of its children.
 pub(super) fn find_conflict(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> {
     if evidence::readiness(call, read).1.is_deleting() || call.cx.retained(read).is_some() {
@@ -176,8 +196,7 @@ pub(super) fn find_conflict(call: &mut Invocation<'_>, read: &Response) -> Optio
     if call.cx.call.method != Method::PUT {
         return None;
     }
-    let written = serde_json::from_slice(call.cx.call.bytes()).unwrap_or_default();
-    let changed = children::changed_by(&written, &read.whole_json().unwrap_or_default());
+    let changed = changed_children(call, read);
     // What the PUT would have changed at the first read is what the caller meant it to change.
     let meant = call
         .retries

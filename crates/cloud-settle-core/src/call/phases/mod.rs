@@ -75,6 +75,11 @@ impl Phase {
                     Self::Search(_) => search::retry(call),
                     Self::Leftover(leftover) => leftover.on_failed_read(call, Read::Transient),
                     Self::Vanished(poll) => vanished::poll_again(poll, call),
+                    // A read that is lost does not show that the target cannot be read.
+                    _ if error == TransportError::Lost && call.retries.is_in_doubt() => {
+                        call.timer.end_grace();
+                        Transition::Stay(call.timer.retry_read())
+                    }
                     _ => check::on_failed_read(call, Read::Transient),
                 }
             }

@@ -10,6 +10,8 @@ use crate::call::state::{Delay, Invocation, Phase, Poll, Transition};
 use crate::http::Response;
 use crate::model::{Reason, Status, times};
 use crate::protocols::{End, FinalResult, PollResult};
+use crate::readiness::compare::Shown;
+use crate::readiness::written;
 
 impl Poll {
     pub(super) fn on_response(
@@ -34,14 +36,23 @@ impl Poll {
         match self.operation.read(&call.cx, &poll) {
             PollResult::Running(status) => self.on_running(call, status),
             PollResult::Moved => Transition::Stay(Delay::none(Reason::Running)),
-            // A read of the resource can lag and show an earlier write's failure. A new resource
+            // A read of the resource can lag and show how an earlier write ended. A new resource
             // has had no earlier write.
-            PollResult::Ended(End::Failed(..))
+            PollResult::Ended(End::Failed(..) | End::Done(_))
                 if polled.has_path_of(&call.cx.call)
                     && self.operation.accepted != StatusCode::CREATED
-                    && goal::may_be_earlier_failure(call, &poll) =>
+                    && goal::may_show_earlier_write(call, &poll) =>
             {
                 self.on_running(call, Status::default())
+            }
+            PollResult::Ended(End::Done(_))
+                if polled.has_path_of(&call.cx.call)
+                    && call.timer.hints().is_overtaken
+                    && written::shows_edit(&call.cx.call, poll.json()) == Shown::Differs =>
+            {
+                Transition::unknown(
+                    "a later write of this client replaced the resource before a read showed how this one ended",
+                )
             }
             PollResult::Ended(end) => {
                 let end = match end {
