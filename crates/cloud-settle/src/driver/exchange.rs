@@ -39,7 +39,8 @@ impl<T: Transport> Driver<'_, T> {
             return Ok(input);
         }
         self.stage = Stage::InFlight;
-        let input = self.exchange(request).await;
+        // Boxed, so that a call does not carry its size while it waits.
+        let input = Box::pin(self.exchange(request)).await;
         self.long_poll = None;
         input
     }
