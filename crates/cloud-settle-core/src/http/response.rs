@@ -151,6 +151,7 @@ impl Response {
         (self.status(), self.content) == (StatusCode::OK, Content::Whole)
             && matches!(self.text().first(), Some(b'{' | b'['))
             && !self.head.headers.contains_key(ACCEPT_RANGES)
+            && !is_closed(self.text())
             && serde_json::from_slice::<IgnoredAny>(self.text()).is_err_and(|it| it.is_eof())
     }
 
@@ -226,6 +227,15 @@ impl fmt::Debug for Response {
             .field("content", &self.content)
             .finish_non_exhaustive()
     }
+}
+
+/// Whether JSON ends with a bracket, and closes as many as it opens. That is cheaper than a parse.
+fn is_closed(text: &[u8]) -> bool {
+    let depth = text.iter().fold(0_u8, |depth, byte| {
+        let (opens, closes) = (matches!(byte, b'{' | b'['), matches!(byte, b'}' | b']'));
+        depth.wrapping_add(opens.into()).wrapping_sub(closes.into())
+    });
+    depth == 0 && matches!(text.last(), Some(b'}' | b']'))
 }
 
 fn is_html(text: &[u8]) -> bool {
