@@ -15,11 +15,13 @@ const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
 
-/// A strict cloud that has [`GROUP`], and whose operations take five minutes.
+/// A cloud that has [`GROUP`], and whose operations take five minutes.
 fn cloud() -> FakeCloud {
     let cloud = FakeCloud::seeded(1);
     cloud.arm().has(GROUP, serde_json::json!({}));
     cloud.arm().operations().take(secs(300));
+    let sites = cloud.arm().operations_on("Microsoft.Web/sites");
+    sites.take(secs(300));
     cloud.key_vault().requires_token().operations_take(secs(30));
     cloud
 }
