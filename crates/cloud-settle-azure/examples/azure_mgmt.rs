@@ -50,7 +50,7 @@ fn settling(cloud: &FakeCloud) -> azure_core_0_21::Result<Client> {
 /// A cloud that answers each write with an empty 202, and takes five minutes over it.
 fn cloud() -> FakeCloud {
     let cloud = FakeCloud::new();
-    let operations = cloud.arm().has(GROUP, json!({})).operations();
+    let operations = (cloud.arm().has(GROUP, json!({}))).operations_on("Microsoft.Web/sites");
     operations.speak(Protocol::Location);
     operations.take(Duration::from_secs(5 * 60));
     cloud

@@ -10,6 +10,7 @@ use std::time::Duration;
 use cloud_settle_mock::FakeCloud;
 
 const GROUP: &str = "/subscriptions/s/resourceGroups/g";
+const SITES: &str = "Microsoft.Web/sites";
 
 const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
@@ -20,8 +21,7 @@ fn cloud() -> FakeCloud {
     let cloud = FakeCloud::seeded(1);
     cloud.arm().has(GROUP, serde_json::json!({}));
     cloud.arm().operations().take(secs(300));
-    let sites = cloud.arm().operations_on("Microsoft.Web/sites");
-    sites.take(secs(300));
+    cloud.arm().operations_on(SITES).take(secs(300));
     cloud.key_vault().requires_token().operations_take(secs(30));
     cloud
 }

@@ -21,7 +21,7 @@ async fn a_put_gives_the_finished_resource_after_one_write_in_every_protocol() {
         Protocol::ProvisioningState,
     ] {
         let cloud = cloud();
-        cloud.arm().operations().speak(protocol);
+        cloud.arm().operations_on(crate::SITES).speak(protocol);
         let site = put_site(&adapter(&cloud)).await.unwrap();
         assert_eq!(site.resource.id.as_deref(), Some(SITE), "{protocol:?}");
         cloud.ledger().assert_state(SITE, State::Live);

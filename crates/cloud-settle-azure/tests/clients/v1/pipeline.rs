@@ -47,7 +47,10 @@ fn over_loopback() -> Pipeline {
 #[tokio::test(start_paused = true)]
 async fn an_empty_202_is_followed_while_the_token_expires() {
     let cloud = cloud();
-    cloud.arm().operations().speak(Protocol::Location);
+    cloud
+        .arm()
+        .operations_on(crate::SITES)
+        .speak(Protocol::Location);
     let put = put_site(&cloud, Options::default());
     let response = revoking_after(&cloud, secs(100), put).await.unwrap();
 
