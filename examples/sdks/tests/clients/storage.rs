@@ -49,12 +49,13 @@ async fn a_throttled_create_is_sent_again() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_create_whose_response_is_lost_is_not() {
+async fn a_create_whose_response_is_lost_and_whose_bucket_cannot_be_read_is_not() {
     let (result, player) = create(json!([{"fault": "reset"}])).await;
     let Err(Error::HttpMiddleware(error)) = result else {
         panic!("{result:?}");
     };
     let error: cloud_settle::Error = error.downcast().unwrap();
     assert_eq!(error.kind(), ErrorKind::Unknown);
-    assert_eq!(player.timeline().len(), 1);
+    let posts = player.timeline().filter(|it| it.method() == "POST");
+    assert_eq!(posts.len(), 1);
 }
