@@ -49,13 +49,15 @@ async fn a_throttled_create_is_sent_again() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_create_whose_response_is_lost_and_whose_bucket_cannot_be_read_is_not() {
-    let (result, player) = create(json!([{"fault": "reset"}])).await;
+async fn a_lost_create_whose_bucket_cannot_be_read_and_whose_name_is_taken_is_unknown() {
+    let taken = json!({"error": {"code": 409, "errors": [{"reason": "conflict"}]}});
+    let replies = json!([{"fault": "reset"}, {"status": 409, "body": taken}]);
+    let (result, player) = create(replies).await;
     let Err(Error::HttpMiddleware(error)) = result else {
         panic!("{result:?}");
     };
     let error: cloud_settle::Error = error.downcast().unwrap();
     assert_eq!(error.kind(), ErrorKind::Unknown);
     let posts = player.timeline().filter(|it| it.method() == "POST");
-    assert_eq!(posts.len(), 1);
+    assert_eq!(posts.len(), 2);
 }
