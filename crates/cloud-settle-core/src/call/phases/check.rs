@@ -133,7 +133,11 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     }
     let (readiness, status) = evidence::readiness(call, &read);
     let resource = read.whole_json().unwrap_or_default();
-    let shown = written::shows_edit(&call.cx.call, &resource);
+    // An upload may be large, so it is not parsed if there is nothing to compare it with.
+    let shown = match call.cx.call.method == Method::PUT && !resource.is_object() {
+        true => Shown::CannotTell,
+        false => written::shows_edit(&call.cx.call, &resource),
+    };
     let (is_patch, is_changed) = (
         call.idempotence == Idempotence::SetsValues,
         is_written_since(call, &read),
@@ -171,7 +175,7 @@ fn has_made_parent(call: &Invocation<'_>, read: &Response) -> bool {
 }
 
 fn changed_children(call: &Invocation<'_>, read: &Response) -> Vec<children::Child> {
-    if call.cx.call.method != Method::PUT {
+    if call.cx.call.method != Method::PUT || !read.json().is_object() {
         return Vec::new();
     }
     let written = serde_json::from_slice(call.cx.call.bytes()).unwrap_or_default();
