@@ -4,8 +4,9 @@ use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode};
 use url::Url;
 
+use crate::call::Machine;
 use crate::clouds;
-use crate::http::{Call, Link, Payload, Response};
+use crate::http::{Call, Content, Link, Payload, Response};
 use crate::model::{Cloud, Options, Settings};
 use crate::readiness::ResourceState;
 
@@ -36,22 +37,16 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Keeps the successful response to a GET. Its `body` is given if all of it is in memory.
-    pub fn new(
-        call: Call<'_>,
-        settings: &Settings,
-        options: &Options,
-        status: StatusCode,
-        body: Option<&Bytes>,
-    ) -> Self {
-        let cx = clouds::context(call, settings, options);
-        Self {
-            url: call.url.clone(),
+    /// Keeps the last response of a call, if that is a GET which has succeeded.
+    pub fn of(machine: &Machine<'_>, response: &Response) -> Option<Self> {
+        let (cx, status) = (machine.context(), response.status());
+        (cx.call.method == Method::GET && status.is_success()).then(|| Self {
+            url: cx.call.url.clone(),
             cloud: cx.cloud,
             is_download: cx.is_download(),
             status,
-            body: body.cloned(),
-        }
+            body: (response.content == Content::Whole).then(|| response.bytes.clone()),
+        })
     }
 
     /// What the read shows.

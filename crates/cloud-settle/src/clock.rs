@@ -22,6 +22,10 @@ impl Clock {
         Self { began, origin }
     }
 
+    pub(crate) fn began(&self) -> Instant {
+        self.began
+    }
+
     pub(crate) fn moment(&self, instant: Instant) -> Moment {
         self.origin + (instant - self.began)
     }

@@ -17,7 +17,7 @@ use crate::options::PerCall;
 use crate::shared_slot::SharedSlot;
 
 pub(crate) struct Reconcile<'a, T> {
-    pub(crate) config: &'a Config,
+    pub(crate) config: &'a Arc<Config>,
     pub(crate) per_call: &'a PerCall,
     pub(crate) slot: &'a Arc<SharedSlot>,
     pub(crate) call: Call<'a>,
@@ -128,7 +128,7 @@ impl<T: Transport> Reconcile<'_, T> {
             self.transport,
             self.began,
         )?;
-        driver.tick();
+
         let mut error = match driver.run().await {
             Ok(mut response) => match response.extensions_mut().remove() {
                 Some(Refusal(error)) => error,

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use crate::classify::Symptom;
 use crate::http::{Call, Payload, Response};
-use crate::model::{Cloud, Options, Settings};
+use crate::model::{Cloud, MarkerPlace, Options, Settings};
 use crate::protocols::Context;
+use crate::readiness::soft_delete::WORDS;
 
 const VM: &str = "https://management.azure.com/subscriptions/s/providers/N/vms/v?api-version=1";
 
@@ -64,4 +65,23 @@ fn every_protocol_has_its_own_name() {
     let mut names: Vec<_> = protocols.map(|it| it.name()).collect();
     names.sort_unstable();
     assert!(names.windows(2).all(|it| it[0] != it[1]), "{names:?}");
+}
+
+/// A read that has none of these words is not parsed.
+#[test]
+fn every_marker_of_a_read_has_a_word_that_is_searched_for() {
+    let has_word = |text: &String| WORDS.iter().any(|it| text.to_lowercase().contains(it));
+    let clouds = [Cloud::Azure, Cloud::AzureDataPlane, Cloud::Gcp].map(super::conventions);
+    let markers = clouds.iter().flat_map(|it| it.tables().markers.iter());
+    for marker in markers {
+        let is_of_a_delete = matches!(
+            marker.place,
+            MarkerPlace::DeleteBody | MarkerPlace::DeleteHeader
+        );
+        let is_in_values = !marker.values.is_empty() && marker.values.iter().all(has_word);
+        assert!(
+            is_of_a_delete || is_in_values || has_word(&marker.field),
+            "{marker:?}"
+        );
+    }
 }

@@ -1,11 +1,12 @@
 //! Reading a resource: is it running, ready, failed or soft-deleted? The tables are passed in.
 
 mod conditions;
-mod soft_delete;
+
 mod state;
 
 pub(crate) mod compare;
 pub(crate) mod retention;
+pub(crate) mod soft_delete;
 pub(crate) mod words;
 pub(crate) mod written;
 

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use memchr::memmem;
 use serde_json::Value;
 
 use super::TypeInfo;
@@ -9,8 +10,8 @@ use super::retention::{RecordPlace, Retention};
 use crate::http::{Call, ResourcePath, Response, date, json, time_span};
 use crate::model::{Marker, MarkerPlace, Retained, Settings, Status};
 
-/// The largest read that is copied to be searched.
-const MAX_SEARCHED: usize = 64 << 10;
+/// Every built-in marker of a read has one of these in its name, or in each of its values.
+pub(crate) const WORDS: [&str; 2] = ["delete", "destroy"];
 
 /// The caller's markers and a cloud's, applied to one resource.
 pub(crate) struct Markers<'a> {
@@ -25,12 +26,10 @@ pub(crate) struct Markers<'a> {
 impl Markers<'_> {
     /// The marker in a read of the resource, if there is one.
     pub(crate) fn in_read(&self, read: &Response) -> Option<Retained> {
-        // Most reads have no marker, and a search is much cheaper than parsing them.
-        let text = (read.bytes.len() <= MAX_SEARCHED && self.describe.is_none())
-            .then(|| String::from_utf8(read.bytes.to_ascii_lowercase()).ok())
-            .flatten();
+        if !self.may_be_in(read) {
+            return None;
+        }
         self.all()
-            .filter(|marker| text.as_ref().is_none_or(|it| may_be_in(marker, it)))
             .filter(|marker| self.is_set(marker, read.json()))
             .find(|marker| match marker.place {
                 MarkerPlace::AnyRead => true,
@@ -61,6 +60,20 @@ impl Markers<'_> {
     /// Whether a read can tell how a delete of the resource ended.
     pub(crate) fn need_confirming_read(&self) -> bool {
         self.is_marked() || self.settings.markers.iter().any(|it| self.covers(it))
+    }
+
+    /// Most reads have no marker, and a search is much cheaper than parsing them. A caller's marker
+    /// may have any word, and an enum that comes as a number has none.
+    fn may_be_in(&self, read: &Response) -> bool {
+        let has_word = || {
+            let text = read.bytes.to_ascii_lowercase();
+            WORDS
+                .iter()
+                .any(|it| memmem::find(&text, it.as_bytes()).is_some())
+        };
+        !self.settings.markers.is_empty()
+            || self.describe.is_some()
+            || (!self.built_in.is_empty() && has_word())
     }
 
     fn all(&self) -> impl Iterator<Item = &Marker> {
@@ -119,17 +132,4 @@ impl Markers<'_> {
         (!marker.needs_purge_date || (marker.purge_at.iter().any(has) && !is_under_way()))
             && text.map_or(marker.values.is_empty(), |text| marker.has_value(&text))
     }
-}
-
-/// Whether JSON in lower case has a marker's value and name. Only a plain word is searched for,
-/// since anything else may be escaped.
-fn may_be_in(marker: &Marker, text: &str) -> bool {
-    let has = |word: &str| {
-        !word
-            .bytes()
-            .all(|it| it.is_ascii_alphabetic() || it == b'_')
-            || text.contains(&word.to_ascii_lowercase())
-    };
-    (marker.values.is_empty() || marker.values.iter().any(|it| has(it)))
-        && marker.field.rsplit('.').next().is_some_and(has)
 }

@@ -2,13 +2,14 @@
 
 use cloud_settle_core::{
     Checkpoint, Content, ErrorKind, Failure, Finished, Outcome, Report, Response, ResumeToken,
-    is_unchanged, seal_token,
+    Snapshot, is_unchanged, seal_token,
 };
 
 use super::{Delivery, Driver, Stage, Transport, trace};
 use crate::body::{PartlyRead, Rest};
 use crate::completion::Completion;
 use crate::error::{Error, Refusal};
+use crate::settled::Details;
 
 impl<T: Transport> Driver<'_, T> {
     pub(super) fn finish(&mut self, ending: Result<Finished, Box<Failure>>) -> Delivery<T::Body> {
@@ -18,12 +19,20 @@ impl<T: Transport> Driver<'_, T> {
             report,
             refusal,
         } = ending.map_err(|failure| self.fail(failure))?;
+        let details = Details {
+            deadline: self
+                .per_call
+                .deadline(&self.config.settings, self.clock.began()),
+            read: Snapshot::of(&self.machine, &response),
+            config: self.config.clone(),
+        };
         let mut response = self.with_body(*response);
         if let Some(outcome) = report.outcome() {
             trace::settled(response.status(), &report);
             self.tell_hook(Ok(outcome), &report);
         }
         let extensions = response.extensions_mut();
+        extensions.insert(details);
         // A `Settle` inside this one may have left its own report and refusal.
         if extensions.insert(report).is_some() {
             extensions.remove::<Refusal>();
@@ -34,7 +43,6 @@ impl<T: Transport> Driver<'_, T> {
         Ok(response)
     }
 
-    #[cold]
     fn fail(&mut self, failure: Box<Failure>) -> Error {
         let token = (failure.checkpoint.as_ref()).map(|it| self.token_for(it));
         let error = Error::with_token(failure, Ok(token), self.transport_error.take());

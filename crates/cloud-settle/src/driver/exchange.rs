@@ -145,7 +145,6 @@ impl<T: Transport> Driver<'_, T> {
         })
     }
 
-    #[cold]
     fn on_error(&mut self, error: BoxError, purpose: Purpose) -> Result<InputKind, Error> {
         // A retry-only layer inside has tried the call, and knows how that ended.
         if purpose == Purpose::Call

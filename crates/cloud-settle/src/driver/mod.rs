@@ -48,7 +48,6 @@ pub(crate) trait Transport {
 /// A response's head, and its unread body.
 pub(crate) type Opened<B> = (Box<Response>, B);
 
-#[inline]
 pub(crate) fn open<B>(response: http::Response<B>) -> Opened<B> {
     let (head, body) = response.into_parts();
     (Response::new(head, Bytes::new(), Content::Unread), body)
@@ -63,7 +62,7 @@ pub(crate) type Delivery<B> = Result<http::Response<PartlyRead<B>>, Error>;
 pub(crate) struct Driver<'a, T: Transport> {
     machine: Machine<'a>,
     transport: &'a mut T,
-    config: &'a Config,
+    config: &'a Arc<Config>,
     per_call: &'a PerCall,
     peers: Option<Peers<'a>>,
     clock: Clock,
@@ -95,9 +94,8 @@ enum Stage {
 
 impl<'a, T: Transport> Driver<'a, T> {
     /// Sets up a call whose deadline runs from `began`.
-    #[inline]
     pub(crate) fn new(
-        config: &'a Config,
+        config: &'a Arc<Config>,
         per_call: &'a PerCall,
         call: Call<'a>,
         transport: &'a mut T,
@@ -137,6 +135,8 @@ impl<'a, T: Transport> Driver<'a, T> {
     }
 
     pub(crate) async fn run(&mut self) -> Delivery<T::Body> {
+        self.tick();
+
         // The block ends the span's scope, so that a call that is not logged does not carry it.
         {
             let span = trace::span(self.machine.call());
@@ -199,12 +199,11 @@ impl<'a, T: Transport> Driver<'a, T> {
     }
 
     /// Reads the clock.
-    pub(crate) fn tick(&mut self) {
+    fn tick(&mut self) {
         self.now = Instant::now();
         self.moment = self.clock.moment(self.now);
     }
 
-    #[cold]
     fn notify(&mut self, reason: Reason, until: Moment, awaited_call: Option<&str>) {
         let progress = progress(&self.machine, reason, until, awaited_call);
         trace::progress(&progress, self.last_reason.replace(reason));

@@ -24,7 +24,6 @@ macro_rules! event {
     };
 }
 
-#[inline]
 pub(super) fn span(call: &Call<'_>) -> Span {
     tracing::info_span!(
         target: TARGET,
@@ -59,7 +58,6 @@ pub(super) fn still_waiting(elapsed: Duration, operation: Option<&str>, status: 
     tracing::info!(target: TARGET, operation, elapsed_s, "still waiting: {status}");
 }
 
-#[inline]
 pub(super) fn settled(status: StatusCode, report: &Report) {
     event!(
         report.attempts() > 1 || report.polls() > 0,

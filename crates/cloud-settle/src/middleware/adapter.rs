@@ -55,7 +55,9 @@ where
         Box::pin(async move {
             let request = request?;
             let asked = request.url().clone();
-            Ok(response::to_http(client.execute(request).await?, &asked))
+            let mut response = response::to_http(client.execute(request).await?, &asked, &asked);
+            response::restore_url(response.extensions_mut(), &asked);
+            Ok(response)
         })
     }
 }

@@ -103,6 +103,7 @@ impl Transport for NextTransport<'_> {
         // A follow-up starts as a clone too, which is the only way to keep the request's settings.
         let request = self.request.try_clone();
         let mut request = request.ok_or_else(|| NotSent::new("the request cannot be cloned"))?;
+        let other_url = follow_up.as_ref().map(|it| it.url.clone());
         if let Some(follow_up) = follow_up {
             *request.method_mut() = follow_up.method;
             *request.url_mut() = follow_up.url;
@@ -113,9 +114,9 @@ impl Transport for NextTransport<'_> {
         } else if let Some(stream) = self.stream.take() {
             *request.body_mut() = Some(stream);
         }
-        let url = request.url().clone();
+        let asked = other_url.as_ref().unwrap_or(self.request.url());
         let response = self.next.clone().run(request, self.extensions).err_into();
-        let response = doubt_connect_errors(&url, response).await?;
-        Ok(open(response::to_http(response, &url)))
+        let response = doubt_connect_errors(asked, response).await?;
+        Ok(open(response::to_http(response, asked, self.request.url())))
     }
 }

@@ -1,5 +1,7 @@
 //! Between `reqwest::Response` and `http::Response`, without losing `url()`.
 
+use std::mem;
+
 use http::{Extensions, Response};
 use reqwest::{Body, ResponseBuilderExt};
 use url::Url;
@@ -8,35 +10,44 @@ use crate::body::{PartlyRead, Rest};
 use crate::driver::Redirected;
 use crate::redirects::{is_redirected, response_url};
 
-/// Converts the response to a request for `asked`, and marks it if it came from elsewhere.
-pub(super) fn to_http(response: reqwest::Response, asked: &Url) -> Response<Body> {
-    let url = url_extension(response_url(&response).unwrap_or(asked));
-    let redirected = is_redirected(&response, asked).then_some(Redirected);
+/// The extension of a response that came from another URL than the call's own.
+#[derive(Clone)]
+struct OtherUrl(Url);
+
+/// Converts the response to a request for `asked`, which was made for a call to `call`.
+pub(super) fn to_http(response: reqwest::Response, asked: &Url, call: &Url) -> Response<Body> {
+    let url = response_url(&response).unwrap_or(asked);
+    let other = (url != call).then(|| OtherUrl(url.clone()));
+    let is_redirected = url != asked && is_redirected(&response, asked);
     let mut response = Response::from(response);
-    response.extensions_mut().extend(url);
-    if let Some(redirected) = redirected {
-        response.extensions_mut().insert(redirected);
+    if let Some(other) = other {
+        response.extensions_mut().insert(other);
+    }
+    if is_redirected {
+        response.extensions_mut().insert(Redirected);
     }
     response
 }
 
-/// Converts a call's last response. One that the library made itself gets the call's URL.
+/// Converts a call's last response.
 pub(super) fn to_reqwest(response: Response<PartlyRead<Body>>, call: &Url) -> reqwest::Response {
-    let (mut head, body) = response.into_parts();
-    let own = std::mem::replace(&mut head.extensions, url_extension(call));
-    head.extensions.extend(own);
-    let body = match body.rest {
+    let mut response = response.map(|body| match body.rest {
         Rest::Nothing => Body::from(body.start),
         _ => Body::wrap(body),
-    };
-    Response::from_parts(head, body).into()
+    });
+    restore_url(response.extensions_mut(), call);
+    response.into()
 }
 
-/// Only a builder can make the extension from which reqwest takes `url()`.
-fn url_extension(url: &Url) -> Extensions {
-    let mut builder = Response::builder().url(url.clone());
-    builder
-        .extensions_mut()
-        .map(std::mem::take)
-        .unwrap_or_default()
+/// Adds the extension from which reqwest takes `url()`. Only a builder can make that.
+pub(super) fn restore_url(extensions: &mut Extensions, call: &Url) {
+    let url = (extensions.remove()).map_or_else(|| call.clone(), |OtherUrl(url)| url);
+    let mut swap = |mut builder: http::response::Builder| {
+        if let Some(its_own) = builder.extensions_mut() {
+            mem::swap(its_own, extensions);
+        }
+        builder
+    };
+    let builder = swap(Response::builder()).url(url);
+    swap(builder);
 }

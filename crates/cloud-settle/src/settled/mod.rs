@@ -20,13 +20,15 @@ use crate::config::Config;
 use crate::error::{Error, Refusal};
 use crate::transport_error::{scrub, silence};
 
-/// The response extension that holds the call's deadline, which also bounds `json()`.
+/// The response extension that holds what a [`Settled`] needs besides the report.
 #[derive(Clone)]
-pub(crate) struct Deadline(pub(crate) Instant);
-
-/// The response extension from which [`Settled::readiness`] is worked out.
-#[derive(Clone)]
-pub(crate) struct LastRead(pub(crate) Snapshot, pub(crate) Arc<Config>);
+pub(crate) struct Details {
+    /// The call's deadline, which also bounds `json()`.
+    pub(crate) deadline: Instant,
+    /// Set if the call was a GET that succeeded.
+    pub(crate) read: Option<Snapshot>,
+    pub(crate) config: Arc<Config>,
+}
 
 /// A call that ended well: its outcome, and the response `R` that `.send()` would have given.
 ///
@@ -86,8 +88,9 @@ impl<R> Settled<R> {
     ///
     /// There is none after any other method, or if the resource is gone or soft-deleted.
     pub fn readiness(&self) -> Option<Readiness> {
-        let LastRead(read, config) = (self.extensions)(&self.response).get()?;
-        (!self.outcome.is_deleted()).then(|| read.readiness(&config.settings))
+        let Details { read, config, .. } = (self.extensions)(&self.response).get()?;
+        let read = read.as_ref().filter(|_| !self.outcome.is_deleted())?;
+        Some(read.readiness(&config.settings))
     }
 
     /// What the call took.
@@ -154,7 +157,9 @@ async fn json<T: DeserializeOwned>(
     report: Report,
     response: http::Response<impl http_body::Body<Error: Into<BoxError>>>,
 ) -> Result<T, Error> {
-    let is_read = response.extensions().get::<LastRead>().is_some() && report.operation().is_none();
+    let details = response.extensions().get::<Details>();
+    let deadline = details.map(|it| it.deadline);
+    let is_read = details.is_some_and(|it| it.read.is_some()) && report.operation().is_none();
     let error = |why, source| {
         let failure = Failure {
             report: report.clone(),
@@ -166,10 +171,12 @@ async fn json<T: DeserializeOwned>(
     if let Some(why) = why_no_result(&report) {
         return Err(error(why, None));
     }
-    let (head, body) = response.into_parts();
-    let body = body.collect().map_err(|it| scrub(it.into()));
-    let body = match head.extensions.get() {
-        Some(Deadline(at)) => before(|| *at, pin!(body))
+    let body = response
+        .into_body()
+        .collect()
+        .map_err(|it| scrub(it.into()));
+    let body = match deadline {
+        Some(at) => before(|| at, pin!(body))
             .await
             .unwrap_or_else(|| Err(silence())),
         None => body.await,

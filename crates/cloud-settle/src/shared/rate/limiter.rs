@@ -136,7 +136,6 @@ impl Limiter<'_> {
 }
 
 impl Table {
-    #[cold]
     fn sweep(&mut self, now: Instant) {
         if let Some(since) = self
             .swept_at
@@ -147,7 +146,6 @@ impl Table {
         }
     }
 
-    #[cold]
     fn add(&mut self, limiter: Limiter<'_>, now: Instant) -> Option<&mut Entry> {
         (self.entries.len() < MAX_ENTRIES).then(|| {
             self.entries.entry(limiter.key).or_insert(Entry {
