@@ -21,8 +21,8 @@ mod machine;
 mod tests;
 
 pub(crate) use self::state::{
-    Confirm, Delay, Effect, Fetch, HistoryState, Inspect, Leftover, Patience, Phase, Poll, Retries,
-    RetryState, Returns, Seen, TargetCheck, Timer, TimerState, Watch,
+    Confirm, Delay, Effect, Fetch, History, Inspect, Leftover, Patience, Phase, Poll, Retries,
+    Returns, Seen, TargetCheck, Timer, TimerState, Watch,
 };
 pub use self::{
     event::{Cause, EarlierWrite, Event, Hints, Purpose},

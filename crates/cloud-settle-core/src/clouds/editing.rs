@@ -161,6 +161,11 @@ impl Mask {
         }
     }
 
+    /// Where most methods take one. A caller may know of a mask that the catalogue does not.
+    pub(crate) fn usual() -> Self {
+        Self::new("?updateMask", MaskKind::Changed)
+    }
+
     /// The paths in the call's own mask, as paths in the resource's JSON. A mask that belongs in
     /// the body may also be given as `?updateMask`.
     pub(crate) fn own_paths(&self, call: &Call<'_>) -> Option<Vec<String>> {

@@ -25,7 +25,7 @@ use self::editing::Editing;
 use self::paging::Paging;
 pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
-use self::writes::{IdempotencyKey, NewResource, Precondition, WrittenFields};
+use self::writes::{IdempotencyKey, NewResource, Precondition};
 use crate::classify::Row;
 use crate::http::{Buffering, Call, CloudError, Link, Response};
 use crate::model::{
@@ -102,15 +102,6 @@ pub(crate) trait Conventions: Sync {
     /// When a resource was made, by the server's clock.
     fn creation_time(&self, _resource: &Value) -> Option<SystemTime> {
         None
-    }
-
-    /// What a create, a PUT or a PATCH writes, if its body holds the resource.
-    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
-        let resource = cx.call.json().filter(Value::is_object)?;
-        Some(WrittenFields {
-            resource,
-            mask: None,
-        })
     }
 
     /// The GET that shows what a PUT or a PATCH writes, if there is one.
@@ -239,9 +230,7 @@ fn by_content(cx: &Context<'_>) -> Idempotence {
     let is_merge = cx.cloud != Cloud::Http
         || content_type.is_some_and(|it| it.as_bytes().starts_with(b"application/merge-patch"));
     match *cx.call.method {
-        Method::PATCH if is_merge && conventions.written_fields(cx).is_some() => {
-            Idempotence::SetsValues
-        }
+        Method::PATCH if is_merge && cx.written_fields().is_some() => Idempotence::SetsValues,
         Method::POST => match conventions.new_resource(cx) {
             Some(NewResource::Named(_)) => Idempotence::Named,
             Some(NewResource::Guessed(_)) => Idempotence::Guessed,

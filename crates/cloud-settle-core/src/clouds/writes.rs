@@ -39,16 +39,6 @@ pub(crate) enum NewResource {
     Unnamed,
 }
 
-/// What a create, a PUT or a PATCH writes.
-#[derive(Debug)]
-pub(crate) struct WrittenFields {
-    /// The part of the body that is the resource. Of a large body it is only an outline.
-    pub(crate) resource: Value,
-    /// The paths in `resource` that a mask limits the write to, in camel case. One that `resource`
-    /// lacks is cleared.
-    pub(crate) mask: Option<Vec<String>>,
-}
-
 /// Where a read shows its version, and where a write sends that back.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Guard {

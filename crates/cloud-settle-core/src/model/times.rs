@@ -71,9 +71,9 @@ pub const LONGEST_LAG: Duration = minutes(5);
 pub const CHECK_LIFE: Duration = seconds(1);
 /// The time between two reads that are to agree.
 pub const AGREEMENT_GAP: Duration = seconds(2);
-/// How long a failed state that lacks the written values is taken for a stale read. A write that
+/// How long a final state that lacks the written values is taken for a stale read. A write that
 /// failed and was rolled back looks the same, so its failure can be reported this much later.
-pub const FAILURE_LAG: Duration = minutes(1);
+pub const FINAL_STATE_LAG: Duration = minutes(1);
 /// How long after a delete the record of the deleted resource may take to appear.
 pub const RECORD_LAG: Duration = seconds(30);
 /// How long an update reads a resource that shows none of its edit, before it says so.

@@ -13,7 +13,7 @@ use crate::model::{
     Verdict,
 };
 use crate::readiness::retention::Retention;
-use crate::readiness::{Markers, Reader, ResourceState, TypeInfo, words};
+use crate::readiness::{Markers, Reader, ResourceState, TypeInfo, WrittenFields, words};
 
 /// The data that describes one cloud.
 pub(crate) struct Tables {
@@ -23,6 +23,8 @@ pub(crate) struct Tables {
     pub(crate) markers: LazyLock<Vec<Marker>>,
     /// How a call's resource is retained after its delete, if its type is known to be.
     pub(crate) retention: fn(&Call<'_>, &Settings) -> Option<Retention>,
+    /// What a create, a PUT or a PATCH with this body writes, if the body holds the resource.
+    pub(crate) written_fields: fn(&Context<'_>, Value) -> Option<WrittenFields>,
     pub(crate) state_fields: LazyLock<Vec<StateField>>,
     /// What is known about the states of a resource's type.
     pub(crate) describe: fn(ResourcePath<'_>, &Value) -> TypeInfo,
@@ -81,6 +83,17 @@ impl<'a> Context<'a> {
 
     pub(crate) fn is_download(&self) -> bool {
         (self.tables.is_download)(&self.call)
+    }
+
+    /// What the call writes, if its body holds the resource. Of a large body it is only the outline.
+    pub(crate) fn written_fields(&self) -> Option<WrittenFields> {
+        (self.tables.written_fields)(self, self.call.json()?)
+    }
+
+    /// The same for a PUT or a PATCH. Any other call edits nothing.
+    pub(crate) fn edit(&self) -> WrittenFields {
+        let written = self.call.is_upsert().then(|| self.written_fields());
+        written.flatten().unwrap_or_default()
     }
 
     /// A link to a URL that a server named, if credentials may go there.

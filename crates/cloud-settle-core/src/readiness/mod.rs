@@ -14,5 +14,5 @@ pub(crate) use self::{
     conditions::main_condition,
     soft_delete::Markers,
     state::{Reader, ResourceState, TypeInfo},
-    written::{ExpectedRead, proves_write},
+    written::{ExpectedRead, WrittenFields},
 };

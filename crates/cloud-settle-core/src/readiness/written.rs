@@ -3,7 +3,6 @@
 
 use std::time::SystemTime;
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::compare::{Found, Shown, compare_fields, fold, shows_resource};
@@ -22,6 +21,16 @@ const UPDATE_TIMES: [&str; 6] = [
     "systemData.lastModifiedAt",
 ];
 
+/// What a create, a PUT or a PATCH writes. The default writes nothing.
+#[derive(Debug, Default)]
+pub(crate) struct WrittenFields {
+    /// The part of the body that is the resource.
+    pub(crate) resource: Value,
+    /// The paths in `resource` that a mask limits the write to, in camel case. One that `resource`
+    /// lacks is cleared.
+    pub(crate) mask: Option<Vec<String>>,
+}
+
 /// What the write's own response showed about how later reads will differ from the request. It
 /// holds no value from either.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,13 +44,13 @@ pub(crate) struct ExpectedRead {
 }
 
 impl ExpectedRead {
-    pub(crate) fn of(call: &Call<'_>, response: &Response) -> Self {
+    pub(crate) fn of(call: &Call<'_>, written: &WrittenFields, response: &Response) -> Self {
         let body = response.json();
         let is_exact = is_updated_resource(call, response);
         // An operation has no tags either, so only the resource can show that they were dropped.
         let is_resource = is_exact || json::field(body, "properties").is_some();
         let mut normalised = Vec::new();
-        compare(call, body, &mut |path, found| {
+        written.compare(body, &mut |path, found| {
             let is_changed = match found {
                 Found::Same | Found::Normalised | Found::Unreadable => false,
                 Found::Different | Found::Null => true,
@@ -61,9 +70,9 @@ impl ExpectedRead {
 
     /// Whether `read` is plainly older than the write. Many fields can be written and not read, so
     /// one that it lacks counts only if the write's response had it.
-    pub(crate) fn is_missing_from(&self, call: &Call<'_>, read: &Value) -> bool {
+    pub(crate) fn is_missing_from(&self, written: &WrittenFields, read: &Value) -> bool {
         let mut differs = (updated_at(read).zip(self.updated_at)).is_some_and(|(a, b)| a < b);
-        compare(call, read, &mut |path, found| {
+        written.compare(read, &mut |path, found| {
             let is_old = match found {
                 Found::Same | Found::Normalised | Found::Unreadable => false,
                 Found::Different | Found::Null | Found::Untagged => true,
@@ -87,97 +96,67 @@ fn is_updated_resource(call: &Call<'_>, response: &Response) -> bool {
         && state.is_none_or(|it| word_kind(it) == WordKind::Finished)
 }
 
-/// Whether `read` has every field that the call wrote and that can be read, with its written value.
-pub(crate) fn proves_write(call: &Call<'_>, read: &Value) -> bool {
-    let (mut has_any, mut worst) = (false, Found::Same);
-    compare(call, read, &mut |_, found| {
-        has_any |= found <= Found::Normalised;
-        worst = worst.max(found);
-    });
-    worst < Found::Unreadable || (has_any && worst == Found::Unreadable)
-}
-
-/// Whether `read` shows the edit that a PUT or a PATCH makes to a resource that was there before.
-///
-/// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
-/// where the read differs from the write in one of those, it cannot tell.
-pub(crate) fn shows_edit(call: &Call<'_>, read: &Value) -> Shown {
-    let (written, mut worst) = (serde_json::from_slice(call.bytes()).ok(), None);
-    compare_body(call, written, read, &mut |_, it| {
-        worst = worst.max(Some(it))
-    });
-    match worst {
-        None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
-        Some(found) => found.into(),
+impl WrittenFields {
+    /// A body that is the resource.
+    pub(crate) fn whole(resource: Value) -> Option<Self> {
+        (resource.is_object()).then_some(Self {
+            resource,
+            mask: None,
+        })
     }
-}
 
-/// Whether `read` has something that a PUT lacks, and that the server did not put there itself: a
-/// tag, or any field if the body was made from a read and so had them all.
-pub(crate) fn has_more(call: &Call<'_>, read: &Value) -> bool {
-    let written: Value = serde_json::from_slice(call.bytes()).unwrap_or_default();
-    let lacks_tag = |map: &&str| {
-        let mut tags = read[map].as_object().into_iter().flatten();
-        tags.any(|(name, _)| written[map].get(name).is_none())
-    };
-    ["tags", "labels"].iter().any(lacks_tag)
-        || (written["etag"].is_string() && shows_resource(read, &written) != Shown::All)
-}
-
-fn compare(call: &Call<'_>, read: &Value, report: &mut dyn FnMut(&str, Found)) {
-    compare_body(call, call.json(), read, report);
-}
-
-/// Reports on each field of a PUT or a PATCH that its `updateMask` covers.
-fn compare_body(
-    call: &Call<'_>,
-    written: Option<Value>,
-    read: &Value,
-    report: &mut dyn FnMut(&str, Found),
-) {
-    let Some(written) = written.filter(|_| call.is_upsert()) else {
-        return;
-    };
-    let mask = call
-        .parameter("updateMask")
-        .or_else(|| call.parameter("update_mask"));
-    let mask = mask.map(|it| fold(&percent_decode_str(it).decode_utf8_lossy()));
-    let (written, mask) = match unwrap(&written) {
-        Some((resource, mask)) => (resource, Some(fold(mask))),
-        None => (&written, mask),
-    };
-    let is_masked = |path: &str| {
-        let covers = |field| field == "*" || format!("{path}.").starts_with(&format!("{field}."));
-        mask.as_ref().is_none_or(|mask| mask.split(',').any(covers))
-    };
-    compare_fields(written, read, "", &mut |path, found| {
-        if is_masked(path) {
-            report(path, found);
-        }
-    });
-    let is_cleared = |path: &str| {
-        let found = path.split('.').try_fold(written, |value, part| {
-            let mut fields = value.as_object()?.iter();
-            Some(fields.find(|(name, _)| fold(name) == part)?.1)
+    /// Whether `read` has every written field that can be read, with its written value.
+    pub(crate) fn is_proven_by(&self, read: &Value) -> bool {
+        let (mut has_any, mut worst) = (false, Found::Same);
+        self.compare(read, &mut |_, found| {
+            has_any |= found <= Found::Normalised;
+            worst = worst.max(found);
         });
-        found.is_none_or(Value::is_null)
-    };
-    for path in mask
-        .iter()
-        .flat_map(|it| it.split(','))
-        .take(MAX_NORMALISED)
-    {
-        if is_cleared(path) && json::at(read, path).is_some() {
-            report(path, Found::Leftover);
+        worst < Found::Unreadable || (has_any && worst == Found::Unreadable)
+    }
+
+    /// Whether `read` shows this as an edit of a resource that was there before.
+    ///
+    /// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
+    /// where the read differs from the write in one of those, it cannot tell.
+    pub(crate) fn shown_by(&self, read: &Value) -> Shown {
+        let mut worst = None;
+        self.compare(read, &mut |_, it| worst = worst.max(Some(it)));
+        match worst {
+            None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
+            Some(found) => found.into(),
         }
     }
-}
 
-/// The resource and the mask of a body that holds just those two, as Pub/Sub's does.
-fn unwrap(written: &Value) -> Option<(&Value, &str)> {
-    let fields = written.as_object().filter(|it| it.len() == 2)?;
-    let mask = json::text(written, "updateMask").or_else(|| json::text(written, "update_mask"))?;
-    Some((fields.values().find(|it| it.is_object())?, mask))
+    /// Whether `read` has something that a PUT lacks, and that the server did not put there itself: a
+    /// tag, or any field if the body was made from a read and so had them all.
+    pub(crate) fn lacks_part_of(&self, read: &Value) -> bool {
+        let written = &self.resource;
+        let lacks_tag = |map: &&str| {
+            let mut tags = read[map].as_object().into_iter().flatten();
+            tags.any(|(name, _)| written[map].get(name).is_none())
+        };
+        ["tags", "labels"].iter().any(lacks_tag)
+            || (written["etag"].is_string() && shows_resource(read, written) != Shown::All)
+    }
+
+    /// Reports on each field that the mask covers.
+    fn compare(&self, read: &Value, report: &mut dyn FnMut(&str, Found)) {
+        let mask = Vec::from_iter(self.mask.iter().flatten().map(|it| fold(it) + "."));
+        compare_fields(&self.resource, read, "", &mut |path, found| {
+            let below = format!("{path}.");
+            if self.mask.is_none() || mask.iter().any(|it| below.starts_with(it)) {
+                report(path, found);
+            }
+        });
+        for path in self.mask.iter().flatten().take(MAX_NORMALISED) {
+            let written =
+                json::at(&self.resource, path).or(json::at_any_spelling(&self.resource, path));
+            if written.is_none() && json::at(read, path).is_some() {
+                report(&fold(path), Found::Leftover);
+            }
+        }
+    }
 }
 
 /// When a resource was last written, by the server's clock.

@@ -51,14 +51,14 @@ impl Change {
             let content = (call.bytes(), content_digest(call), Vec::from_iter(query));
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
-        let written = || clouds::conventions(cx.cloud).written_fields(cx);
+
         match *call.method {
             _ if is_part || cx.options.follows => Self::Other,
             Method::DELETE => Self::Delete,
             _ if cx.options.creates => Self::Create,
             // Some of Google's PUTs have a mask, or a body that is a request for one change.
             Method::PUT if cx.cloud != Cloud::Gcp || call.json().is_none() => replace(),
-            Method::PUT | Method::PATCH => match written() {
+            Method::PUT | Method::PATCH => match cx.written_fields() {
                 Some(it) if call.method == Method::PUT && it.mask.is_none() => replace(),
                 Some(it) => Self::fields(&it.resource, it.mask),
                 None => Self::fields(&call.json().unwrap_or_default(), None),

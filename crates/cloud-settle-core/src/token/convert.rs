@@ -6,7 +6,7 @@ use http::StatusCode;
 
 use super::{format, phase};
 use crate::call::{
-    Checkpoint, Effect, HistoryState, Patience, Phase, RetryState, Seen, TargetCheck, TimerState,
+    Checkpoint, Effect, History, Patience, Phase, Retries, Seen, TargetCheck, TimerState,
 };
 use crate::classify::ErrorSummary;
 use crate::http::{Call, Link};
@@ -52,7 +52,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         left_resource: (retries.leftover != Effect::No).then_some(retries.leftover == Effect::Yes),
         target_found: (retries.seen != Seen::Nothing).then_some(retries.seen == Seen::Present),
         target_unreadable: retries.is_unreadable,
-        changed_children: retries.changed_children.clone(),
+        changed_children: retries.meant_changes.clone(),
         resource: history.resource.as_ref().map(|it| it.as_str().to_owned()),
         earlier_error: history.earlier_error.as_deref().map(store_error),
         polls: history.polls,
@@ -94,7 +94,7 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
             waits: state.waits,
             grace_ends: state.grace_ends.map(at),
         },
-        retries: RetryState {
+        retries: Retries {
             attempts: state.attempts,
             resends: state.resends,
             patience: Patience {
@@ -119,14 +119,14 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
                 Some(true) => Seen::Present,
             },
             is_unreadable: state.target_unreadable,
-            changed_children: state.changed_children,
+            meant_changes: state.changed_children,
             target_check: match (state.guards_target, state.may_be_new) {
                 (false, _) => TargetCheck::None,
                 (true, true) => TargetCheck::NotDeleted,
                 (true, false) => TargetCheck::Exists,
             },
         },
-        history: HistoryState {
+        history: History {
             polls: state.polls,
             status: Status {
                 word: state.status.word,

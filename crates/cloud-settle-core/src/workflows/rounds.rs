@@ -71,7 +71,7 @@ impl<'a> Rounds<'a> {
 
     /// Notes how a write ended: with this failure, or else well.
     pub fn record_write(&mut self, failure: Option<&Failure>) {
-        self.retries.stop_patience(self.timer.now());
+        self.retries.patience.stop(self.timer.now());
         self.last_error = failure.and_then(|it| it.error.clone());
         self.may_have_written |= failure.is_none_or(|it| it.may_have_taken_effect);
         if failure.is_some_and(|it| it.may_have_taken_effect) {
@@ -113,15 +113,14 @@ impl<'a> Rounds<'a> {
         if cx.options.repeat == Some(Repeat::Never) {
             return false;
         }
-        let (schedule, now) = (cx.settings.retry_schedule.as_ref(), self.timer.now());
-        let delay = (self.retries).next_delay(class, verdict, schedule, now, self.timer.rng());
+        let delay = self.retries.next_delay(class, verdict, &mut self.timer);
         let delay = delay.map(|it| Delay(it, Reason::Retrying));
         delay.map(|it| self.timer.schedule(it)).is_some()
     }
 
     /// Starts the patience with the last error afresh, because it is seen to be one that passes.
     pub fn renew_patience(&mut self) {
-        self.retries.renew_patience(self.timer.now());
+        self.retries.patience.renew(self.timer.now());
     }
 
     /// Begins a run of polls, whose intervals grow with its age.

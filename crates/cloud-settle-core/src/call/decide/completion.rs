@@ -21,8 +21,7 @@ pub(super) fn on_done(
         Err(error) => return error.into(),
     };
     if call.is_create() {
-        call.history
-            .set_resource(awaited.clone().or_else(|| call.target()));
+        call.history.resource = awaited.clone().or_else(|| call.target());
         if awaited.is_none() && call.awaits_state() {
             call.history.add_caveat(Caveat::Unconfirmed);
         }
@@ -72,10 +71,10 @@ pub(super) fn on_done(
         (None, _) if call.cx.is_write() => return work::conclude(call, response, None),
         (None, _) => return goal::on_own_read(call, response),
     };
-    match result {
-        FinalResult::Resource(_) | FinalResult::Result(_) => call.history.hold_operation(*response),
-        FinalResult::Response | FinalResult::Json(_) => call.history.hold(*response),
-        FinalResult::FirstResponse => {}
+    if !matches!(result, FinalResult::FirstResponse) {
+        call.hold(*response);
+        call.kept.holds_operation =
+            matches!(result, FinalResult::Resource(_) | FinalResult::Result(_));
     }
     call.read_next(phase, polled.as_ref())
 }
@@ -94,8 +93,7 @@ fn awaited_resource(
         _ if !cx.call.is_action() => Some(call.conventions.resource(cx)),
         _ if call.verifies_unasked() && REMOVING.contains(&&*cx.call.action_verb()) => None,
         FinalResult::Resource(made) => Some(made.clone()),
-        _ => clouds::resource_after_post(cx, response)
-            .or_else(|| call.history.state().resource.clone()),
+        _ => clouds::resource_after_post(cx, response).or_else(|| call.history.resource.clone()),
     };
     match resource {
         None if !call.verifies_unasked() && !call.is_create() => Err(ProtocolError::NothingToRead),
@@ -136,7 +134,7 @@ pub(super) fn on_deleted(
     }
     let mut confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
     confirm.retained = retained;
-    call.history.hold(*response);
+    call.hold(*response);
     call.read_next(Phase::Confirm(Box::new(confirm)), polled.as_ref())
 }
 
@@ -152,7 +150,7 @@ pub(in crate::call) fn on_absent(call: &mut Invocation<'_>, response: Box<Respon
         return end_delete(call, response, Outcome::Gone, None);
     }
     let confirm = Confirm::new(call.conventions.resource(&call.cx), Returns::Held);
-    call.history.hold(*response);
+    call.hold(*response);
     call.read_next(Phase::Confirm(Box::new(confirm)), None)
 }
 
@@ -215,13 +213,13 @@ fn end_delete(
     let Some(phase) = call.search_phase(Some(response.status())) else {
         return Transition::succeed(response, outcome);
     };
-    call.history.hold(*response);
+    call.hold(*response);
     call.read_next(phase, polled)
 }
 
 /// The same for a delete whose response is held, and whose resource reads as gone.
 pub(super) fn on_gone(call: &mut Invocation<'_>) -> Transition {
-    match call.search_phase(call.history.state().held_status) {
+    match call.search_phase(call.history.held_status) {
         Some(phase) => call.read_next(phase, None),
         None => Transition::succeed_with_held(Outcome::Gone),
     }

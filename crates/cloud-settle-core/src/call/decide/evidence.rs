@@ -4,14 +4,15 @@ use std::time::{Duration, SystemTime};
 
 use http::StatusCode;
 use http::header::{DATE, LAST_MODIFIED};
+use serde_json::Value;
 
 use super::work;
 use crate::call::state::{Confirm, Invocation, Phase, Returns, Seen, Transition};
 use crate::clouds;
 use crate::http::{Link, Response};
 use crate::model::{Reason, Status, times};
-use crate::readiness::ResourceState;
 use crate::readiness::compare::{self, Shown};
+use crate::readiness::{ResourceState, WrittenFields};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -63,12 +64,12 @@ pub(in crate::call) fn classify(call: &mut Invocation<'_>, read: &Response) -> R
         StatusCode::UNAUTHORIZED => return Read::Failed,
         _ => Read::Unavailable,
     };
-    call.history.clear_read_error();
+    call.history.read_error = None;
     found
 }
 
 pub(in crate::call) fn sent_at(call: &Invocation<'_>, read: &Response) -> Option<SentAt> {
-    let state = call.retries.state();
+    let state = &call.retries;
     let date = read.time(DATE).filter(|_| !state.is_doubt_undated)?;
     let sent_at = state.in_doubt_since.unwrap_or_default();
     let since = call.timer.now() - sent_at;
@@ -93,9 +94,21 @@ pub(in crate::call) fn created_at(call: &Invocation<'_>, read: &Response) -> Opt
     call.conventions.creation_time(read.json()).or_else(of_file)
 }
 
+/// All that the call writes, and all that `read` shows. Each is null unless it is a resource. An
+/// upload may be large, so the call's body is parsed only if there is something to compare it with.
+pub(in crate::call) fn written_and_read(
+    call: &Invocation<'_>,
+    read: &Response,
+) -> (WrittenFields, Value) {
+    let (cx, resource) = (&call.cx, read.whole_json().filter(Value::is_object));
+    let body = (resource.as_ref()).and_then(|_| serde_json::from_slice(cx.call.bytes()).ok());
+    let written = body.and_then(|it| (cx.tables.written_fields)(cx, it));
+    (written.unwrap_or_default(), resource.unwrap_or_default())
+}
+
 /// Taking a stranger's resource for ours is a false success, since the next destroy deletes it.
 pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
-    let seen = call.retries.state().seen;
+    let seen = call.retries.seen;
     let times = created_at(call, read).zip(sent_at(call, read));
     let age =
         times.map(|(created, sent)| sent.earliest.duration_since(created).unwrap_or_default());
@@ -110,15 +123,13 @@ pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
         return Owner::Earlier;
     }
     let is_new = seen == Seen::Absent || age.is_some_and(|it| it <= SECOND);
-    let shown = match call
-        .conventions
-        .written_fields(&call.cx)
-        .zip(read.whole_json())
-    {
-        Some((written, read)) => compare::shows_resource(&written.resource, &read),
+    let shown = match written_and_read(call, read) {
+        (written, read) if written.resource.is_object() => {
+            compare::shows_resource(&written.resource, &read)
+        }
         // A token that is followed has no body to compare.
-        None if call.cx.call.bytes().is_empty() && !call.cx.options.follows => Shown::All,
-        None => Shown::CannotTell,
+        _ if call.cx.call.bytes().is_empty() && !call.cx.options.follows => Shown::All,
+        _ => Shown::CannotTell,
     };
     match (shown, is_new) {
         (Shown::Differs, _) => Owner::Other,
@@ -152,11 +163,11 @@ pub(in crate::call) fn adopt(call: &mut Invocation<'_>, read: Box<Response>) -> 
         return Transition::unknown("the write took effect, but its operation cannot be found");
     };
     if call.must_be_new() {
-        call.history.set_resource(Some(target.clone()));
+        call.history.resource = Some(target.clone());
     }
     match readiness {
         _ if call.awaits_state() => {
-            call.history.hold(*read);
+            call.hold(*read);
             call.read_next(
                 Phase::Confirm(Box::new(Confirm::new(target, Returns::Read))),
                 None,

@@ -64,9 +64,9 @@ pub(in crate::call) fn examine(
 /// Whether a read that shows a final state may be from before the write, whose values it lacks.
 pub(in crate::call) fn may_show_earlier_write(call: &Invocation<'_>, read: &Response) -> bool {
     matches!(call.goal(), Some(Goal::Ready))
-        && call.timer.now() < call.timer.state().since + times::FAILURE_LAG
+        && call.timer.now() < call.timer.state().since + times::FINAL_STATE_LAG
         && !call.is_final_request()
-        && (call.history.state().expected_read).is_missing_from(&call.cx.call, read.json())
+        && (call.history.expected_read).is_missing_from(&call.cx.edit(), read.json())
 }
 
 /// Ends the call because the resource will not become ready by itself.
@@ -79,8 +79,8 @@ pub(in crate::call) fn fail(
     call.history.keep_error_body(Some(read));
     call.retries.clear_doubt();
     if call.may_create() {
-        call.retries.record_leftover(Effect::Yes);
-        call.history.keep_resource(read);
+        call.retries.leftover = Effect::Yes;
+        call.kept.resource = Some(read.bytes.clone());
     }
     Transition::work_failed(why)
 }
@@ -122,7 +122,7 @@ pub(in crate::call) fn on_own_read(call: &mut Invocation<'_>, read: Box<Response
 fn read_again(call: &mut Invocation<'_>, read: &Response) -> Transition {
     call.timer.record_retry_after(read);
     call.retries.reset();
-    call.history.clear_refusal();
+    call.history.refusal = None;
     Transition::Enter(Phase::Send, call.timer.next_poll(Reason::Awaiting))
 }
 

@@ -31,9 +31,9 @@ pub(super) fn ask(
         return ordinary;
     }
     let is_final = !ordinary.leads_to_an_attempt();
-    let schedule = cx.settings.retry_schedule.as_ref();
+
     let delay = match is_final {
-        true => call.retries.take_delay(schedule, call.timer.rng()),
+        true => call.retries.take_delay(&mut call.timer),
         false => Some(Duration::ZERO),
     };
     // The caller's schedule limits the attempts, whatever the cause.
@@ -60,11 +60,11 @@ impl Unexplained {
             Cause::OwnCall => None,
             Cause::OwnSibling => Some(Event::Busy),
         };
-        call.retries.restore_patience();
+        call.retries.patience = Default::default();
         if self.ordinary.leads_to_an_attempt() {
             return self.ordinary;
         }
-        call.history.clear_status();
+        call.history.status = Default::default();
         Transition::Enter(Phase::Send, Delay(self.delay, Reason::Retrying))
     }
 }

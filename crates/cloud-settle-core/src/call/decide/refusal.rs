@@ -52,7 +52,7 @@ pub(in crate::call) fn on_refusal(
         call.record_doubt(call.sent_at);
         call.history.keep_as_earlier_error();
         // Microsoft's test servers lose their place if a read comes before the first repeat.
-        call.is_checked = call.retries.state().attempts == 1
+        call.check.is_done = call.retries.attempts == 1
             && error.status == Some(StatusCode::INTERNAL_SERVER_ERROR)
             && call.idempotence == Idempotence::Safe
             && !call.is_create();
@@ -90,7 +90,7 @@ pub(super) fn on_failed_operation(
     if found.verdict == Verdict::Gone {
         return Transition::succeed_with_held(Outcome::Gone);
     }
-    call.history.drop_held();
+    call.drop_held();
     if let Some(transition) = on_collision(call, &found, Some(response)) {
         return transition;
     }
@@ -103,7 +103,7 @@ pub(super) fn on_failed_operation(
     call.retries.record_failed_operation(resend, left);
     // A mere guess must not repeat a long operation over and over.
     if found.confidence == Confidence::Guess {
-        call.retries.spend_patience(found.class, ran_for);
+        call.retries.patience.spend(found.class, ran_for);
     }
     // The caller's own idempotency key would only give the same operation.
     let is_keyed = matches!(call.idempotence, Idempotence::Keyed(_));
@@ -139,8 +139,7 @@ pub(super) fn on_failed_operation(
 /// Whether a write whose operation has failed may have left a resource, or a change to one.
 fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification<'_>) -> Effect {
     // Without a key, a delivery whose response was lost had an operation of its own.
-    let has_key =
-        call.retries.state().key.is_some() || matches!(call.idempotence, Idempotence::Keyed(_));
+    let has_key = call.retries.key.is_some() || matches!(call.idempotence, Idempotence::Keyed(_));
     if call.retries.is_in_doubt() && !has_key && !call.is_create() && !call.cx.deletes() {
         return Effect::Maybe;
     }
@@ -183,10 +182,9 @@ fn on_gone(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
             .checked_sub(age)
             .filter(|it| may_lag && !it.is_zero())
     {
-        let schedule = call.cx.settings.retry_schedule.as_ref();
         match call
             .may_resend()
-            .then(|| call.retries.take_delay(schedule, call.timer.rng()))
+            .then(|| call.retries.take_delay(&mut call.timer))
         {
             Some(Some(delay)) => {
                 return Transition::Enter(Phase::Send, Delay(delay.min(left), Reason::Retrying));
@@ -204,7 +202,7 @@ fn on_collision(
     response: Option<&Response>,
 ) -> Option<Transition> {
     let (has_failed, is_in_doubt) = (
-        call.retries.state().has_failed_operation,
+        call.retries.has_failed_operation,
         call.retries.is_in_doubt(),
     );
     let is_collision = matches!(error.class, Class::AlreadyExists | Class::Stale)
@@ -216,7 +214,7 @@ fn on_collision(
     call.history.keep_error_body(response);
     call.history.merge_earlier_error(is_taken && !is_in_doubt);
     if is_taken && has_failed {
-        call.retries.record_leftover(Effect::Maybe);
+        call.retries.leftover = Effect::Maybe;
     }
     Some(
         if is_taken && call.can_read_leftover() && (is_in_doubt || call.is_create()) {
@@ -262,9 +260,9 @@ fn give_up(
     if call.cx.deletes() && found.class == Class::InUse {
         call.retries.clear_doubt();
     }
-    let was_delivered = call.retries.state().attempts > 0 && response.is_some();
+    let was_delivered = call.retries.attempts > 0 && response.is_some();
     if call.is_create()
-        && (was_delivered || call.effect() != Effect::No)
+        && (was_delivered || call.retries.effect() != Effect::No)
         && call.can_read_leftover()
     {
         return call.read_leftover(None);
@@ -278,7 +276,7 @@ fn give_up(
         }
         Some(response) => {
             let why = match found.verdict {
-                _ if call.retries.state().attempts == 0 => {
+                _ if call.retries.attempts == 0 => {
                     "the resource cannot be read to see whether it exists"
                 }
                 Verdict::Fail => "the cloud refused the call",
@@ -313,8 +311,7 @@ fn may_have_taken_effect(
 }
 
 fn next_delay(call: &mut Invocation<'_>, error: &Classification<'_>) -> Option<Duration> {
-    let (schedule, now) = (call.cx.settings.retry_schedule.as_ref(), call.timer.now());
-    (call.retries).next_delay(error.class, error.verdict, schedule, now, call.timer.rng())
+    (call.retries).next_delay(error.class, error.verdict, &mut call.timer)
 }
 
 fn resend_after(
@@ -323,7 +320,7 @@ fn resend_after(
     error: &CloudError,
     found: &Classification<'_>,
 ) -> Transition {
-    call.history.clear_status();
+    call.history.status = Default::default();
     let is_busy = found.class == Class::Busy;
     let blocker =
         (is_busy && found.is_transient()).then(|| call.conventions.blocker(&call.cx, error));

@@ -13,15 +13,15 @@ use crate::readiness::words::{WordKind, word_kind};
 use crate::resources::printable_url;
 
 pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -> Action {
-    call.history.record_operation(call.operation(phase));
-    if call.retries.is_body_spent() && call.history.state().refusal.is_some() {
+    call.kept.last_operation = call.operation(phase);
+    if call.is_body_spent && call.history.refusal.is_some() {
         call.history.add_caveat(Caveat::SentOnce);
     }
     let (response, outcome, refusal) = match ending {
         Ending::Success(response, outcome) => {
-            (call.history.restore_secrets(response), Some(outcome), None)
+            (call.kept.restore_secrets(response), Some(outcome), None)
         }
-        Ending::HeldSuccess(outcome) => (call.history.take_held(), Some(outcome), None),
+        Ending::HeldSuccess(outcome) => (call.take_held(), Some(outcome), None),
         Ending::Refusal(response, kind, why) => {
             (response, None, Some(failure(phase, call, kind, why)))
         }
@@ -35,10 +35,10 @@ pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -
             return Action::Finish(Err(failure(&Phase::Send, call, kind, why)));
         }
     };
-    if call.retries.is_body_spent() {
+    if call.is_body_spent {
         call.history.add_caveat(Caveat::SentOnce);
     }
-    let request_ids = call.history.take_request_ids();
+    let request_ids = std::mem::take(&mut call.kept.request_ids);
     Action::Finish(Ok(Finished {
         response,
         report: report(phase, call, outcome, request_ids),
@@ -55,7 +55,7 @@ pub(super) fn pending(phase: &Phase, call: &mut Invocation<'_>, wait: Wait) -> A
         return finish(phase, call, ending);
     }
     let mut failure = failure(phase, call, ErrorKind::Pending, wait.reason.explain());
-    failure.error = call.history.state().cause(wait.reason).cloned();
+    failure.error = call.history.cause(wait.reason).cloned();
     (failure.checkpoint).get_or_insert_with(|| call.checkpoint(phase));
     failure.pending = Some((wait.reason, left.min(wait.until - now)));
     Action::Finish(Err(failure))
@@ -80,9 +80,9 @@ pub(super) fn cancelled(
     is_in_flight: bool,
 ) -> Action {
     if is_in_flight && matches!(phase, Phase::Send) && call.cx.is_write() {
-        call.retries.record_attempt(false);
+        call.retries.record_attempt();
         call.record_doubt(call.timer.now());
-        call.history.clear_refusal();
+        call.history.refusal = None;
         call.timer.schedule(Delay::none(Reason::Retrying));
     }
     let mut failure = failure(phase, call, kind, why);
@@ -95,7 +95,7 @@ pub(super) fn out_of_time(phase: &Phase, call: &mut Invocation<'_>) -> Transitio
     let may_duplicate =
         call.retries.is_in_doubt() && call.idempotence != Idempotence::Safe && !call.is_create();
     let (timer, deadline) = (call.timer.state(), call.timer.deadline());
-    let status = &call.history.state().status;
+    let status = &call.history.status;
     let is_unfinished = status.is_deleting()
         || (status.word.as_deref()).is_some_and(|it| {
             !call.cx.deletes()
@@ -137,7 +137,7 @@ fn failure(
     kind: ErrorKind,
     why: &'static str,
 ) -> Box<Failure> {
-    let history = call.history.state();
+    let history = &call.history;
     let last = match phase.reads_target() && !phase.is_accepted() {
         true => history.refusal.as_ref().or(history.read_error.as_ref()),
         false => history.read_error.as_ref().or(history.refusal.as_ref()),
@@ -155,11 +155,11 @@ fn failure(
     let effect = match kind {
         _ if !call.cx.is_write() => Effect::No,
         _ if phase.is_accepted() => Effect::Yes,
-        ErrorKind::Unknown => call.effect().max(Effect::Maybe),
-        ErrorKind::Protocol if call.retries.state().attempts > 0 => {
-            call.effect().max(Effect::Maybe)
+        ErrorKind::Unknown => call.retries.effect().max(Effect::Maybe),
+        ErrorKind::Protocol if call.retries.attempts > 0 => {
+            call.retries.effect().max(Effect::Maybe)
         }
-        _ => call.effect(),
+        _ => call.retries.effect(),
     };
     // A plain call whose operation has failed has failed, whatever that left. A create must know.
     let is_unclear = effect == Effect::Maybe && (call.retries.is_in_doubt() || call.is_create());
@@ -169,7 +169,7 @@ fn failure(
         kind
     };
     // The same call, made afresh, would do its work again, or take its own work for a stranger's.
-    let has_own_key = call.retries.state().key.is_some() || call.idempotence == Idempotence::Named;
+    let has_own_key = call.retries.key.is_some() || call.idempotence == Idempotence::Named;
     let is_unfinished = match call.is_create() {
         true => effect != Effect::No && kind != ErrorKind::Failed,
         false => {
@@ -178,7 +178,7 @@ fn failure(
                 && call.redelivery(call.timer.now()) != Redelivery::Never
         }
     };
-    let mut report = report(phase, call, None, call.history.request_ids().clone());
+    let mut report = report(phase, call, None, call.kept.request_ids.clone());
     if call.is_create() && effect != Effect::No && call.idempotence != Idempotence::Guessed {
         report.resource = resource_url(call, call.target());
     }
@@ -189,8 +189,8 @@ fn failure(
         percent: history.status.percent,
         report,
         checkpoint: (phase.is_accepted() || is_unfinished).then(|| call.checkpoint(phase)),
-        resource: call.history.resource(),
-        write_response: call.history.write_response(),
+        resource: call.kept.resource.clone(),
+        write_response: call.kept.write_response.clone(),
         may_have_taken_effect: effect != Effect::No,
         ..Failure::new(kind, why)
     })
@@ -202,10 +202,10 @@ fn report(
     outcome: Option<Outcome>,
     request_ids: RequestIds,
 ) -> Report {
-    let history = call.history.state();
+    let history = &call.history;
     Report {
         outcome,
-        attempts: call.retries.state().attempts,
+        attempts: call.retries.attempts,
         polls: history.polls,
         elapsed: call.timer.now() - Moment::START,
         request_ids,

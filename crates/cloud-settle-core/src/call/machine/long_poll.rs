@@ -81,7 +81,7 @@ impl Machine<'_> {
                 let may_pass =
                     refusal.status() != StatusCode::NOT_IMPLEMENTED && call.is_transient(&refusal);
                 if !may_pass {
-                    call.history.clear_read_error();
+                    call.history.read_error = None;
                     call.event = Some(Event::NoLongPolls);
                 }
             }

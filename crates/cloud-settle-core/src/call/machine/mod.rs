@@ -12,8 +12,7 @@ use self::long_poll::LongPoll;
 use crate::call::io::{Action, Input, InputKind, Output};
 use crate::call::phases::send;
 use crate::call::state::{
-    Checkpoint, Delay, History, HistoryState, Invocation, Phase, Retries, RetryState, Timer,
-    Transition, Unexplained,
+    Checkpoint, Delay, Invocation, Kept, LastCheck, Phase, Timer, Transition, Unexplained,
 };
 use crate::classify::ErrorSummary;
 use crate::clouds::{self, Idempotence};
@@ -49,22 +48,26 @@ impl<'a> Machine<'a> {
         };
         from.retries.is_create |= options.creates;
         let idempotence = clouds::idempotence(&cx);
+        // A token can be forged, so its status word is cleaned like a server's.
+        from.history.status = from.history.status.printable(&call);
         let call = Invocation {
             cx,
             idempotence,
-            // A step that was given a time by a rate limit has made its read already. But a write
-            // that is in doubt may have left since, just before a crash.
-            is_checked: from.timer.reason == Reason::Paced
-                && from.retries.attempts > 0
-                && from.retries.in_doubt_since.is_none()
-                && idempotence != Idempotence::Guessed,
-            checked_at: None,
-            is_rechecked: false,
-            guard: None,
+            check: LastCheck {
+                // A step that was given a time by a rate limit has made its read already. But a write
+                // that is in doubt may have left since, just before a crash.
+                is_done: from.timer.reason == Reason::Paced
+                    && from.retries.attempts > 0
+                    && !from.retries.is_in_doubt()
+                    && idempotence != Idempotence::Guessed,
+                ..LastCheck::default()
+            },
+            is_body_spent: false,
             conventions: clouds::conventions(cx.cloud),
             timer: Timer::new(from.timer, settings, from.now, deadline, seed),
-            retries: Retries::new(from.retries),
-            history: History::new(from.history, &call),
+            retries: from.retries,
+            history: from.history,
+            kept: Kept::default(),
             sent_at: from.now,
             event: None,
         };
@@ -89,7 +92,7 @@ impl<'a> Machine<'a> {
             InputKind::SkipBackoff => {
                 self.stop_watching();
                 // The queue has moved, so the refusal was one that passes.
-                self.call.retries.renew_patience(input.now);
+                self.call.retries.patience.renew(input.now);
                 Some(Transition::Stay(Delay::none(Reason::Retrying)))
             }
             InputKind::Postpone(delay) => Some(Transition::Stay(Delay(delay, Reason::Paced))),
@@ -163,7 +166,7 @@ impl<'a> Machine<'a> {
 
     /// Whether the call has yet to make its first attempt.
     pub fn is_new_write(&self) -> bool {
-        self.retries().attempts == 0
+        self.call.retries.attempts == 0
     }
 
     /// The time of the last input, or else of the checkpoint.
@@ -202,11 +205,11 @@ impl<'a> Machine<'a> {
     /// Where the call would stand if its write left now, and no response ever came.
     pub fn checkpoint_in_flight(&self) -> Checkpoint {
         let mut checkpoint = self.checkpoint();
-        checkpoint.retries.attempts = checkpoint.retries.attempts.saturating_add(1);
-        (checkpoint.retries.in_doubt_since).get_or_insert(checkpoint.now);
+        checkpoint.retries.record_attempt();
+        checkpoint.retries.record_doubt(checkpoint.now);
         // These were about the attempt before.
         (checkpoint.history.refusal, checkpoint.timer.reason) = (None, Reason::Retrying);
-        checkpoint.history.caveats.push(Caveat::AnswerLost);
+        checkpoint.history.add_caveat(Caveat::AnswerLost);
         checkpoint
     }
 
@@ -217,7 +220,7 @@ impl<'a> Machine<'a> {
 
     /// The last error of the call itself, even if a later attempt has worked.
     pub fn last_refusal(&self) -> Option<&ErrorSummary> {
-        self.history().refusal.as_deref()
+        self.call.history.refusal.as_deref()
     }
 
     /// Whether two deliveries of the call have the effect of one, however far apart they are.
@@ -229,16 +232,8 @@ impl<'a> Machine<'a> {
         &self.call.cx
     }
 
-    pub(crate) fn retries(&self) -> &RetryState {
-        self.call.retries.state()
-    }
-
-    pub(crate) fn history(&self) -> &HistoryState {
-        self.call.history.state()
-    }
-
     pub(crate) fn request_ids(&self) -> &RequestIds {
-        self.call.history.request_ids()
+        &self.call.kept.request_ids
     }
 
     fn count_request(&mut self, sent_at: Moment) {
@@ -246,17 +241,21 @@ impl<'a> Machine<'a> {
         call.sent_at = sent_at;
         match self.phase {
             Phase::Send => {
-                (call.is_checked, call.guard) = (false, None);
-                (call.checked_at, call.is_rechecked) = (None, false);
-                (call.retries).record_attempt(matches!(call.cx.call.body, Payload::Stream))
+                call.check = LastCheck::default();
+                call.is_body_spent |= matches!(call.cx.call.body, Payload::Stream);
+                call.retries.record_attempt();
             }
-            _ => call.history.record_poll(),
+            _ => call.history.polls = call.history.polls.saturating_add(1),
         }
     }
 
     fn on_response(&mut self, response: Box<Response>) -> Transition {
         let (call, is_attempt) = (&mut self.call, matches!(self.phase, Phase::Send));
-        (call.history).record_request_ids(&response, call.cx.tables.request_ids, is_attempt);
+        (call.kept.request_ids).note(
+            &response.head.headers,
+            call.cx.tables.request_ids,
+            is_attempt,
+        );
         // Half a response to a read is of no use. To a write, its status still tells what happened.
         if response.content == Content::CutOff && !(is_attempt && call.cx.is_write()) {
             return self.on_transport_error(TransportError::Lost);
@@ -273,7 +272,7 @@ impl<'a> Machine<'a> {
         let delay = match transition {
             Transition::Stay(delay) => delay,
             Transition::Enter(phase, delay) => {
-                self.call.history.record_operation(self.operation());
+                self.call.kept.last_operation = self.operation();
                 self.phase = phase;
                 delay
             }

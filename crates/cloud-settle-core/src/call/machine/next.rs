@@ -78,7 +78,7 @@ impl Machine<'_> {
             _ if options.creates && !call.cx.is_write() => return Some(not_a_create()),
             _ => return None,
         }
-        let is_first = call.retries.state().attempts == 0 && !options.follows;
+        let is_first = call.retries.attempts == 0 && !options.follows;
         let stop = if options.creates && !matches!(*call.cx.call.method, Method::PUT | Method::POST)
         {
             return Some(not_a_create());
@@ -95,7 +95,8 @@ impl Machine<'_> {
             return None;
         };
         // A read may yet show what an earlier attempt of a create has done.
-        let may_tell = call.is_create() && call.effect() != Effect::No && call.can_read_leftover();
+        let may_tell =
+            call.is_create() && call.retries.effect() != Effect::No && call.can_read_leftover();
         Some(if may_tell {
             call.read_leftover(None)
         } else {
@@ -110,17 +111,18 @@ impl Machine<'_> {
             return;
         }
         // A key cannot make safe an attempt that has left without one.
-        if call.retries.state().key.is_none() && !call.retries.is_in_doubt() && call.may_resend() {
+        if call.retries.key.is_none() && !call.retries.is_in_doubt() && call.may_resend() {
             let key = call.conventions.idempotency_key(&call.cx);
             if key.is_some_and(|it| it.own.is_none() && it.add(&call.cx.call, "key").is_some()) {
-                call.retries.add_key();
+                // From the system's randomness, since two equal keys would drop a write.
+                call.retries.key = Some(uuid::Uuid::new_v4().to_string().into());
             }
         }
         // A queue or a rate limit may have held the attempt since its read. That is made again
         // only once, since the attempt loses its turn by it.
-        let is_old = (call.checked_at).is_some_and(|it| call.timer.now() > it + times::CHECK_LIFE);
-        if is_old && !call.is_rechecked && call.retries.is_in_doubt() {
-            (call.is_checked, call.is_rechecked) = (false, true);
+        let is_old = (call.check.at).is_some_and(|it| call.timer.now() > it + times::CHECK_LIFE);
+        if is_old && !call.check.is_repeated && call.retries.is_in_doubt() {
+            (call.check.is_done, call.check.is_repeated) = (false, true);
         }
         if call.needs_check(at) {
             call.timer.start_polling();

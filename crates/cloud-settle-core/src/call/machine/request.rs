@@ -28,8 +28,8 @@ impl Machine<'_> {
         let may_be_slow = is_upload || settings.mode == Some(Mode::PollOnly);
         let upload_time = Duration::from_secs((call.bytes().len() / SLOWEST_UPLOAD) as u64);
         let last_error = match self.phase {
-            Phase::Send => &self.history().refusal,
-            _ => &self.history().read_error,
+            Phase::Send => &self.call.history.refusal,
+            _ => &self.call.history.read_error,
         };
         let mut request = Request {
             purpose: self.phase.purpose(),
@@ -77,7 +77,7 @@ impl Machine<'_> {
 
     /// The call with the key and the conditions that we add, if we add any.
     fn attempt(&self) -> Option<OwnedRequest> {
-        let (call, state) = (&self.call, self.retries());
+        let (call, state) = (&self.call, &self.call.retries);
         if let Some(key) = &state.key {
             return call
                 .conventions
@@ -90,7 +90,8 @@ impl Machine<'_> {
             && call.cx.call.method == Method::PUT
             && state.leftover != Effect::Yes;
         let only_if_absent = is_new.then(|| call.conventions.only_if_absent()).flatten();
-        call.guard
+        call.check
+            .guard
             .as_ref()
             .or(only_if_absent.as_ref())?
             .add(&call.cx.call)

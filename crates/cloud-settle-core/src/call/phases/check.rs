@@ -5,6 +5,7 @@
 
 use http::header::LAST_MODIFIED;
 use http::{Method, StatusCode};
+use serde_json::Value;
 
 use super::create;
 use crate::call::decide::evidence::{self, Owner, Read};
@@ -12,15 +13,16 @@ use crate::call::event::EarlierWrite;
 use crate::call::state::{Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
-use crate::model::{Caveat, Class, Cloud, Outcome, Reason, times};
+use crate::model::{Caveat, Class, Cloud, Outcome, times};
 use crate::protocols::Resend;
 use crate::readiness::compare::Shown;
-use crate::readiness::{ResourceState, written};
-use crate::resources::{children, version_read, version_sent};
+use crate::readiness::{ResourceState, WrittenFields, written};
+use crate::resources::children::{self, Child};
+use crate::resources::{version_read, version_sent};
 
 pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     let found = evidence::classify(call, &read);
-    if call.must_be_new() && call.retries.state().target_check == TargetCheck::None {
+    if call.must_be_new() && call.retries.target_check == TargetCheck::None {
         return create::before_attempt(call, found, read);
     }
     match found {
@@ -29,11 +31,11 @@ pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Tra
         Read::Unavailable
             if read.status() == StatusCode::METHOD_NOT_ALLOWED && !call.retries.is_in_doubt() =>
         {
-            call.retries.record_unreadable();
+            call.retries.is_unreadable = true;
             call.send_now()
         }
         Read::Unavailable => {
-            call.retries.record_unreadable();
+            call.retries.is_unreadable = true;
             without_read(call)
         }
         Read::Absent if call.cx.deletes() => call.send_now(),
@@ -45,20 +47,23 @@ pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Tra
 
 /// Reads again after a transient failure. Only a write that can do without the read gives it up.
 pub(super) fn on_failed_read(call: &mut Invocation<'_>, found: Read) -> Transition {
-    let is_needed = call.is_create() || call.retries.state().target_check != TargetCheck::None;
+    let is_needed = call.is_create() || call.retries.target_check != TargetCheck::None;
     if found == Read::Transient && is_needed {
-        return Transition::Stay(call.timer.retry_read());
+        call.timer.end_grace();
+    } else if call.timer.grace_ends().is_none() {
+        return without_read(call);
     }
-    match call.timer.within_grace(Reason::ReadFailed) {
-        Some(delay) => Transition::Stay(delay),
-        None => without_read(call),
-    }
+    read_again(call)
+}
+
+pub(super) fn read_again(call: &mut Invocation<'_>) -> Transition {
+    Transition::Stay(call.timer.back_off_read(call.retries.resends))
 }
 
 pub(super) fn without_read(call: &mut Invocation<'_>) -> Transition {
-    call.history.clear_read_error();
+    call.history.read_error = None;
     match call.idempotence {
-        _ if call.retries.state().target_check != TargetCheck::None => Transition::fail(
+        _ if call.retries.target_check != TargetCheck::None => Transition::fail(
             "the operation failed and its target cannot be read, so it is not sent again",
         ),
         Idempotence::SetsValues | Idempotence::Guessed if call.retries.is_in_doubt() => {
@@ -76,7 +81,7 @@ pub(super) fn without_read(call: &mut Invocation<'_>) -> Transition {
 }
 
 fn on_absent(call: &mut Invocation<'_>) -> Transition {
-    let state = call.retries.state();
+    let state = &call.retries;
     let was_there = state.seen == Seen::Present || state.target_check == TargetCheck::Exists;
     let was_there_before_doubt = match call.timer.hints().earlier {
         _ if !call.retries.is_in_doubt() || state.seen == Seen::Absent => false,
@@ -96,7 +101,7 @@ fn on_absent(call: &mut Invocation<'_>) -> Transition {
             "its target has been deleted, so the write is not sent again",
         )
     } else {
-        call.retries.record_seen(Seen::Absent);
+        call.retries.seen = Seen::Absent;
         call.send_now()
     }
 }
@@ -121,30 +126,31 @@ fn before_delete(call: &mut Invocation<'_>, read: &Response) -> Transition {
 }
 
 fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
-    if has_made_parent(call, &read) {
-        call.retries.record_seen(Seen::Present);
+    let (written, resource) = evidence::written_and_read(call, &read);
+    let (readiness, status) = evidence::readiness(call, &read);
+    let children = changed_children(call, &written, &resource);
+    // A PUT that is in doubt has made this resource, whose children have been changed since.
+    if call.retries.is_in_doubt()
+        && !children.is_empty()
+        && !status.is_deleting()
+        && evidence::owner(call, &read) == Owner::Us
+    {
+        call.retries.seen = Seen::Present;
         return evidence::adopt(call, read);
     }
-    if let Some(stop) = find_conflict(call, &read) {
+    if let Some(stop) = find_conflict(call, &read, children) {
         return stop;
     }
     if !call.retries.is_in_doubt() {
         return call.send_now();
     }
-    let (readiness, status) = evidence::readiness(call, &read);
-    let resource = read.whole_json().unwrap_or_default();
-    // An upload may be large, so it is not parsed if there is nothing to compare it with.
-    let shown = match call.cx.call.method == Method::PUT && !resource.is_object() {
-        true => Shown::CannotTell,
-        false => written::shows_edit(&call.cx.call, &resource),
-    };
+    let shown = written.shown_by(&resource);
     let (is_patch, is_changed) = (
         call.idempotence == Idempotence::SetsValues,
         is_written_since(call, &read),
     );
     // A repeat of a PUT erases all that it does not have. A stored file's content is not read.
-    let would_erase =
-        !is_patch && (!resource.is_object() || written::has_more(&call.cx.call, &resource));
+    let would_erase = !is_patch && (resource.is_null() || written.lacks_part_of(&resource));
     // A failed state may be from before the write, whose repeat will tell.
     let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
     if readiness == ResourceState::Running
@@ -161,50 +167,50 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
         evidence::adopt(call, read)
     } else {
         let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
-        call.guard = guard.flatten().filter(|it| !it.is_in_body());
+        call.check.guard = guard.flatten().filter(|it| !it.is_in_body());
         call.send_now()
     }
 }
 
-/// Whether a PUT that is in doubt made this resource, whose children have been changed since.
-fn has_made_parent(call: &Invocation<'_>, read: &Response) -> bool {
-    call.retries.is_in_doubt()
-        && !changed_children(call, read).is_empty()
-        && !evidence::readiness(call, read).1.is_deleting()
-        && evidence::owner(call, read) == Owner::Us
-}
-
-fn changed_children(call: &Invocation<'_>, read: &Response) -> Vec<children::Child> {
-    if call.cx.call.method != Method::PUT || !read.json().is_object() {
-        return Vec::new();
+/// The inline children that the call would add or drop. Only a PUT replaces them.
+pub(super) fn changed_children(
+    call: &Invocation<'_>,
+    written: &WrittenFields,
+    resource: &Value,
+) -> Vec<Child> {
+    match *call.cx.call.method {
+        Method::PUT => children::changed_by(&written.resource, resource),
+        _ => Vec::new(),
     }
-    let written = serde_json::from_slice(call.cx.call.bytes()).unwrap_or_default();
-    children::changed_by(&written, &read.whole_json().unwrap_or_default())
 }
 
 /// Ends a write that would bring back its resource, or undo a change to one of its children.
-pub(super) fn find_conflict(call: &mut Invocation<'_>, read: &Response) -> Option<Transition> {
-    if evidence::readiness(call, read).1.is_deleting() || call.cx.retained(read).is_some() {
+pub(super) fn find_conflict(
+    call: &mut Invocation<'_>,
+    read: &Response,
+    changed: Vec<Child>,
+) -> Option<Transition> {
+    let is_retained = call.cx.retained(read).is_some();
+    if is_retained || evidence::readiness(call, read).1.is_deleting() {
         // A write that meets a soft-deleted resource may be the one that restores it.
-        let is_restoring = call.cx.retained(read).is_some()
-            && call.retries.state().target_check == TargetCheck::None
-            && call.retries.state().seen != Seen::Present;
+        let is_restoring = is_retained
+            && call.retries.target_check == TargetCheck::None
+            && call.retries.seen != Seen::Present;
         let why = "its target is being deleted, so the write is not sent again";
         return (!follows_own_delete(call) && !is_restoring)
             .then(|| call.would_undo(Class::Deleting, why));
     }
-    call.retries.record_seen(Seen::Present);
-    if call.retries.state().target_check != TargetCheck::None {
+    call.retries.seen = Seen::Present;
+    if call.retries.target_check != TargetCheck::None {
         call.retries.require_target(Resend::IfTargetExists);
     }
     if call.cx.call.method != Method::PUT {
         return None;
     }
-    let changed = changed_children(call, read);
+
     // What the PUT would have changed at the first read is what the caller meant it to change.
-    let meant = call
-        .retries
-        .changed_children(|| changed.iter().map(|it| it.digest()).collect());
+    let meant = (call.retries.meant_changes)
+        .get_or_insert_with(|| changed.iter().map(Child::digest).collect());
     let undone = changed
         .iter()
         .find(|it| it.is_contested || !meant.contains(&it.digest()))?;
@@ -222,12 +228,12 @@ fn follows_own_delete(call: &Invocation<'_>) -> bool {
     matches!(
         call.timer.hints().earlier,
         Some(EarlierWrite::Deleted { .. })
-    ) && call.retries.state().seen != Seen::Present
+    ) && call.retries.seen != Seen::Present
 }
 
 /// Whether anyone, which may be us, has written the resource since the attempt that is in doubt.
 fn is_written_since(call: &Invocation<'_>, read: &Response) -> bool {
-    let in_doubt_for = call.timer.now() - call.retries.state().in_doubt_since.unwrap_or_default();
+    let in_doubt_for = call.timer.now() - call.retries.in_doubt_since.unwrap_or_default();
     if matches!(call.timer.hints().earlier, Some(EarlierWrite::Written { age, .. }) if age < in_doubt_for)
     {
         return false;

@@ -23,7 +23,7 @@ impl Confirm {
     ) -> Transition {
         call.timer.record_retry_after(&read);
         let finding = if read.status().is_success() || call.cx.is_absent(&read) {
-            call.history.clear_read_error();
+            call.history.read_error = None;
             goal::examine(
                 call,
                 &self.resource,
@@ -90,9 +90,8 @@ impl Confirm {
             Finding::Met(Outcome::Succeeded)
             | Finding::NotYet(ResourceState::AtRest | ResourceState::PerhapsReady) => call
                 .history
-                .state()
                 .expected_read
-                .is_missing_from(&call.cx.call, read.json()),
+                .is_missing_from(&call.cx.edit(), read.json()),
             other => return other,
         };
         if is_doubtful && !is_lag_over(call) && !call.is_final_request() {
@@ -112,10 +111,10 @@ impl Confirm {
             // Reads do not lag for this long, so the write has made nothing that can be read.
             Finding::Absent if call.cx.is_write() && is_lag_over(call) => false,
             _ if is_singleton && matches!(call.goal(), Some(Goal::Gone)) => {
-                call.history.state().status.is_deleting()
+                call.history.status.is_deleting()
             }
             _ if call.awaits_state() && !call.verifies_unasked() => true,
-            _ if call.cx.deletes() => call.history.state().status.is_deleting(),
+            _ if call.cx.deletes() => call.history.status.is_deleting(),
             _ => matches!(finding, Finding::NotYet(ResourceState::Running)),
         }
     }
@@ -154,7 +153,7 @@ impl Confirm {
 
     /// The write has succeeded, and the resource will not say more.
     pub(in crate::call) fn give_up(&self, call: &mut Invocation<'_>) -> Transition {
-        let history = call.history.state();
+        let history = &call.history;
         let was_in_progress = history.status.word.as_deref().map(words::word_kind)
             == Some(words::WordKind::InProgress);
         let is_denied = history
@@ -181,12 +180,7 @@ impl Confirm {
 }
 
 fn last_word<'c>(call: &'c Invocation<'_>) -> &'c str {
-    call.history
-        .state()
-        .status
-        .word
-        .as_deref()
-        .unwrap_or_default()
+    call.history.status.word.as_deref().unwrap_or_default()
 }
 
 fn is_at_rest(call: &Invocation<'_>) -> bool {

@@ -21,7 +21,7 @@ pub(super) fn before_attempt(
     found: Read,
     read: Box<Response>,
 ) -> Transition {
-    let has_effect = call.effect() != Effect::No;
+    let has_effect = call.retries.effect() != Effect::No;
     // Only a read keeps a PUT from replacing someone else's resource.
     let needs_read = call.is_create() && call.cx.call.method == Method::PUT;
     let earlier = call.timer.hints().earlier;
@@ -36,7 +36,7 @@ pub(super) fn before_attempt(
         }
         Read::Transient | Read::Failed => super::check::on_failed_read(call, found),
         Read::Unavailable => {
-            call.retries.record_unreadable();
+            call.retries.is_unreadable = true;
             super::check::without_read(call)
         }
         Read::Absent
@@ -51,13 +51,13 @@ pub(super) fn before_attempt(
             )
         }
         Read::Absent => {
-            call.retries.record_seen(Seen::Absent);
+            call.retries.seen = Seen::Absent;
             call.send_now()
         }
         Read::Present if has_effect => after_attempt(call, read),
         // The URL is a guess, so the cloud is left to say whether the name is taken.
         Read::Present if call.idempotence == Idempotence::Guessed => {
-            call.retries.record_seen(Seen::Present);
+            call.retries.seen = Seen::Present;
             call.send_now()
         }
         Read::Present => {
@@ -85,9 +85,9 @@ fn after_attempt(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
         _ if status.is_deleting() => evidence::wait_for_work(call, status),
         (Owner::Earlier, _) => existed(call, &read),
         (Owner::Us | Owner::ProbablyUs, _)
-            if call.retries.state().has_failed_operation && call.cx.call.method == Method::PUT =>
+            if call.retries.has_failed_operation && call.cx.call.method == Method::PUT =>
         {
-            call.retries.record_leftover(Effect::Yes);
+            call.retries.leftover = Effect::Yes;
             call.send_now()
         }
         (Owner::Us, true) => evidence::adopt(call, read),
@@ -103,7 +103,7 @@ fn after_attempt(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
 
 fn existed(call: &mut Invocation<'_>, read: &Response) -> Transition {
     call.retries.clear_doubt();
-    call.retries.record_leftover(Effect::No);
+    call.retries.leftover = Effect::No;
     call.history
         .overrule_refusal(Class::AlreadyExists, None, &call.cx.call);
     keep(call, read);
@@ -113,8 +113,8 @@ fn existed(call: &mut Invocation<'_>, read: &Response) -> Transition {
 /// Lets the error say where the resource is, and in what state.
 fn keep(call: &mut Invocation<'_>, read: &Response) {
     call.set_status(evidence::readiness(call, read).1);
-    call.history.set_resource(call.target());
-    call.history.keep_resource(read);
+    call.history.resource = call.target();
+    call.kept.resource = Some(read.bytes.clone());
 }
 
 impl Leftover {
@@ -123,7 +123,7 @@ impl Leftover {
         call: &mut Invocation<'_>,
         read: Box<Response>,
     ) -> Transition {
-        let (effect, is_in_doubt) = (call.effect(), call.retries.is_in_doubt());
+        let (effect, is_in_doubt) = (call.retries.effect(), call.retries.is_in_doubt());
         let class = call.history.refusal_class();
         let is_taken = is_name_taken(call);
         match evidence::classify(call, &read) {
@@ -175,7 +175,10 @@ impl Leftover {
     pub(super) fn on_failed_read(&mut self, call: &mut Invocation<'_>, found: Read) -> Transition {
         match call.timer.within_grace(Reason::ReadFailed) {
             Some(delay) => Transition::Stay(delay),
-            None if found == Read::Transient && call.is_create() && call.effect() != Effect::No => {
+            None if found == Read::Transient
+                && call.is_create()
+                && call.retries.effect() != Effect::No =>
+            {
                 Transition::Stay(call.timer.retry_read())
             }
             None => give_up(call),
@@ -184,11 +187,10 @@ impl Leftover {
 
     fn on_absent(&mut self, call: &mut Invocation<'_>) -> Transition {
         self.absent_reads = self.absent_reads.saturating_add(1);
-        let is_doubtful = call.effect() != Effect::No;
-        let is_guess =
-            call.idempotence == Idempotence::Guessed && call.history.state().resource.is_none();
+        let is_doubtful = call.retries.effect() != Effect::No;
+        let is_guess = call.idempotence == Idempotence::Guessed && call.history.resource.is_none();
         // An attempt that is in doubt may still be at work, unless its repeat was refused for good.
-        let is_refused = (call.history.state().refusal.as_ref()).is_some_and(|it| {
+        let is_refused = (call.history.refusal.as_ref()).is_some_and(|it| {
             !matches!(
                 it.class,
                 Class::Transport | Class::Unavailable | Class::Throttled | Class::Busy
@@ -213,7 +215,7 @@ impl Leftover {
             return Transition::Stay(Delay(gap, Reason::Awaiting));
         }
         let ending = left_nothing(call);
-        call.retries.record_seen(Seen::Absent);
+        call.retries.seen = Seen::Absent;
         self.resend
             .map_or(ending, |delay| call.back_off(delay, None))
     }
@@ -221,26 +223,26 @@ impl Leftover {
 
 pub(super) fn left_nothing(call: &mut Invocation<'_>) -> Transition {
     call.retries.clear_doubt();
-    call.retries.record_leftover(Effect::No);
-    call.history.set_resource(None);
+    call.retries.leftover = Effect::No;
+    call.history.resource = None;
     Transition::work_failed("the create failed, and left nothing")
 }
 
 fn left_resource(call: &mut Invocation<'_>, read: &Response) -> Transition {
-    call.retries.record_leftover(Effect::Yes);
+    call.retries.leftover = Effect::Yes;
     keep(call, read);
     Transition::work_failed("the create failed, and left a resource")
 }
 
 /// No read will say more than the cloud's error has.
 pub(in crate::call) fn give_up(call: &mut Invocation<'_>) -> Transition {
-    call.history.clear_read_error();
+    call.history.read_error = None;
     let is_taken = is_name_taken(call);
-    match call.effect() {
+    match call.retries.effect() {
         Effect::No if is_taken => {
             call.history
                 .overrule_refusal(Class::AlreadyExists, None, &call.cx.call);
-            call.history.set_resource(call.target());
+            call.history.resource = call.target();
             Transition::work_failed("the resource exists already")
         }
         Effect::No => Transition::work_failed("the cloud refused the call"),

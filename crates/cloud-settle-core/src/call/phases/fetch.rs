@@ -53,7 +53,7 @@ impl Fetch {
             Some(Meaning::Failed) => goal::fail(call, &read, goal::FAILED),
             Some(Meaning::Running) => {
                 call.timer.end_grace();
-                call.history.clear_read_error();
+                call.history.read_error = None;
                 Transition::Stay(call.timer.next_poll(Reason::Awaiting))
             }
             _ => self.conclude(call, read),
@@ -76,13 +76,13 @@ impl Fetch {
 
     /// Returns the operation's last response. If an earlier invocation had that, it is read again.
     pub(super) fn give_up(&mut self, call: &mut Invocation<'_>) -> Transition {
-        if call.history.state().status.word.is_some() && self.is_resource {
+        if call.history.status.word.is_some() && self.is_resource {
             return Transition::unknown(
                 "the resource was still changing, and can no longer be read",
             );
         }
         call.history.add_caveat(Caveat::ResultUnread);
-        let Some(fallback) = self.fallback.take().filter(|_| !call.history.has_held()) else {
+        let Some(fallback) = self.fallback.take().filter(|_| call.kept.held.is_none()) else {
             return Transition::succeed_with_held(Outcome::Succeeded);
         };
         (self.result, self.is_resource) = (fallback, false);

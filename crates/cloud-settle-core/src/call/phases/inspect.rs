@@ -19,16 +19,18 @@ impl Inspect {
         let asked_for = call.timer.state().not_before - call.timer.now();
         let found = read.map(|it| (evidence::classify(call, it), it));
         call.timer.record_retry_delay(Some(asked_for));
-        let read_class = call.history.state().read_error.as_ref().map(|it| it.class);
+        let read_class = call.history.read_error.as_ref().map(|it| it.class);
         match found {
             Some((Read::Present, read)) => {
-                if let Some(stop) = check::find_conflict(call, read) {
+                let (written, resource) = evidence::written_and_read(call, read);
+                let children = check::changed_children(call, &written, &resource);
+                if let Some(stop) = check::find_conflict(call, read, children) {
                     return stop;
                 }
             }
-            Some((Read::Absent, _)) => call.retries.record_seen(Seen::Absent),
+            Some((Read::Absent, _)) => call.retries.seen = Seen::Absent,
             Some((Read::Unavailable, _)) => {
-                call.retries.record_unreadable();
+                call.retries.is_unreadable = true;
                 call.history.add_caveat(Caveat::Unguarded);
             }
             // It cannot be read until the other operation ends. The next refusal brings another try.
@@ -41,7 +43,7 @@ impl Inspect {
             }
         }
         call.timer.end_grace();
-        call.history.clear_read_error();
+        call.history.read_error = None;
         call.back_off(self.delay, self.blocker.take())
     }
 }

@@ -42,7 +42,7 @@ impl Phase {
     ) -> Transition {
         match (self, error) {
             (Self::Send, _) => send::on_transport_error(call, error, true),
-            (Self::CheckTarget, _) if call.is_create() && call.effect() == Effect::No => {
+            (Self::CheckTarget, _) if call.is_create() && call.retries.effect() == Effect::No => {
                 send::on_transport_error(call, error, false)
             }
             (Self::CheckTarget, TransportError::Redirected) => check::without_read(call),
@@ -78,7 +78,7 @@ impl Phase {
                     // A read that is lost does not show that the target cannot be read.
                     _ if error == TransportError::Lost && call.retries.is_in_doubt() => {
                         call.timer.end_grace();
-                        Transition::Stay(call.timer.retry_read())
+                        check::read_again(call)
                     }
                     _ => check::on_failed_read(call, Read::Transient),
                 }

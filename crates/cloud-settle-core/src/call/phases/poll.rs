@@ -11,7 +11,6 @@ use crate::http::Response;
 use crate::model::{Reason, Status, times};
 use crate::protocols::{End, FinalResult, PollResult};
 use crate::readiness::compare::Shown;
-use crate::readiness::written;
 
 impl Poll {
     pub(super) fn on_response(
@@ -48,7 +47,7 @@ impl Poll {
             PollResult::Ended(End::Done(_))
                 if polled.has_path_of(&call.cx.call)
                     && call.timer.hints().is_overtaken
-                    && written::shows_edit(&call.cx.call, poll.json()) == Shown::Differs =>
+                    && call.cx.edit().shown_by(poll.json()) == Shown::Differs =>
             {
                 Transition::unknown(
                     "a later write of this client replaced the resource before a read showed how this one ended",
@@ -64,15 +63,15 @@ impl Poll {
                 let went_well = matches!(end, End::Done(_) | End::Deleted(_));
                 let took = went_well.then(|| self.last_running - call.timer.state().since);
                 call.event = Some(Event::Ended { took });
-                call.history.clear_read_error();
-                call.history.clear_status();
+                call.history.read_error = None;
+                call.history.status = Default::default();
                 decide::on_end(call, end, poll, Some(polled))
             }
             PollResult::Unreadable | PollResult::Refused if may_pass => self.retry(call),
             PollResult::Unreadable => match call.timer.within_grace(Reason::ReadFailed) {
                 Some(delay) => Transition::Stay(delay),
                 None if self.has_lost_its_resource(call, &poll) => {
-                    call.history.clear_read_error();
+                    call.history.read_error = None;
                     super::create::left_nothing(call)
                 }
                 None => self.fall_back(call),
@@ -94,7 +93,7 @@ impl Poll {
     fn on_running(&mut self, call: &mut Invocation<'_>, status: Status) -> Transition {
         self.last_running = call.sent_at;
         call.timer.end_grace();
-        call.history.clear_read_error();
+        call.history.read_error = None;
         if status != Status::default() {
             call.set_status(status);
         }

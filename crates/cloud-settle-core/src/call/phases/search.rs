@@ -22,7 +22,7 @@ pub(super) fn on_response(link: &Link, call: &mut Invocation<'_>, page: &Respons
             give_up(call)
         };
     }
-    call.history.clear_read_error();
+    call.history.read_error = None;
     let Some(body) = page.whole_json() else {
         return retry(call);
     };
@@ -31,7 +31,7 @@ pub(super) fn on_response(link: &Link, call: &mut Invocation<'_>, page: &Respons
     match (searched.record, searched.next) {
         (Some(record), _) => Transition::succeed_with_held(Outcome::SoftDeleted(retained(record))),
         (None, None) => not_found(call),
-        (None, Some(Ok(next))) if next != *link && call.history.state().polls < MAX_PAGES => {
+        (None, Some(Ok(next))) if next != *link && call.history.polls < MAX_PAGES => {
             Transition::Enter(Phase::Search(Box::new(next)), Delay::none(Reason::Awaiting))
         }
         (None, Some(_)) => give_up(call),
@@ -55,9 +55,9 @@ pub(in crate::call) fn give_up(call: &mut Invocation<'_>) -> Transition {
 /// Searches again while the record may yet appear.
 fn not_found(call: &mut Invocation<'_>) -> Transition {
     // These statuses say that there was nothing to delete, unless an earlier attempt deleted it.
-    let status = call.history.state().held_status;
+    let status = call.history.held_status;
     let was_absent = matches!(status, Some(StatusCode::NO_CONTENT | StatusCode::NOT_FOUND))
-        && call.retries.state().attempts == 1;
+        && call.retries.attempts == 1;
     let may_lag = !was_absent
         && call.timer.now() < call.timer.state().since + times::RECORD_LAG
         && !call.is_final_request();
@@ -70,7 +70,7 @@ fn not_found(call: &mut Invocation<'_>) -> Transition {
 /// Ends the delete as it would have ended without the search.
 fn end(call: &Invocation<'_>) -> Transition {
     let is_seen_gone =
-        call.awaits_state() || call.history.state().held_status == Some(StatusCode::NOT_FOUND);
+        call.awaits_state() || call.history.held_status == Some(StatusCode::NOT_FOUND);
     Transition::succeed_with_held(match is_seen_gone {
         true => Outcome::Gone,
         false => Outcome::Succeeded,

@@ -49,7 +49,7 @@ fn may_be_a_gateways_page(call: &Invocation<'_>, response: &Response) -> bool {
     call.cx.tables.is_management_api
         && call.goal().is_none()
         && call.may_resend()
-        && call.retries.state().attempts < BELIEVED_AT_ATTEMPT
+        && call.retries.attempts < BELIEVED_AT_ATTEMPT
         && response.is_web_page()
 }
 
@@ -71,12 +71,7 @@ pub(super) fn on_transport_error(
     error: TransportError,
     is_attempt: bool,
 ) -> Transition {
-    let is_first_request = call
-        .retries
-        .state()
-        .attempts
-        .saturating_add(call.history.state().polls)
-        == 1;
+    let is_first_request = call.retries.attempts.saturating_add(call.history.polls) == 1;
     match error {
         TransportError::Unsendable if is_first_request => {
             let why = "the client cannot send this request: check the URL, and that it has TLS";
@@ -102,7 +97,7 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
     if call.cx.access == Access::Read && response.status() != StatusCode::ACCEPTED {
         return goal::on_own_read(call, response);
     }
-    call.retries.stop_patience(call.timer.now());
+    call.retries.patience.stop(call.timer.now());
     let only_retries = call.cx.settings.mode == Some(Mode::RetryOnly);
     match call.conventions.start(&call.cx, &response) {
         // Its headers name no operation, so only the body could have told.
@@ -142,14 +137,13 @@ fn on_accepted(call: &mut Invocation<'_>, response: Box<Response>) -> Transition
                     |it: &Link| operation.sources().iter().any(|source| source.link == *it);
                 let named = named.flatten().filter(|it| !is_operation(it));
                 let is_certain = call.idempotence != Idempotence::Guessed;
-                call.history
-                    .set_resource(named.or_else(|| call.target().filter(|_| is_certain)));
+                call.history.resource = named.or_else(|| call.target().filter(|_| is_certain));
             }
             if operation.is_nested {
-                call.history.keep_write_response(&response);
+                call.kept.keep_write_response(&response);
             }
             if call.cx.call.is_delete() || operation.is_nested {
-                call.history.hold(*response);
+                call.hold(*response);
             }
             let poll = Poll::new(operation, call.timer.now());
             let delay = poll.next_delay(call);

@@ -8,8 +8,8 @@ use crate::call::state::{Invocation, Phase, Poll, Transition};
 use crate::http::Response;
 use crate::model::Reason;
 use crate::protocols::End;
+use crate::readiness::ResourceState;
 use crate::readiness::compare::Shown;
-use crate::readiness::{ResourceState, written};
 
 pub(super) const UNREADABLE: &str = "the call was accepted, but its operation cannot be read";
 
@@ -19,7 +19,7 @@ pub(super) fn on_response(
     read: Box<Response>,
 ) -> Transition {
     // The error to report is the operation's, whatever this read gets.
-    let error = call.history.state().read_error.clone();
+    let error = call.history.read_error.clone();
     let found = evidence::classify(call, &read);
     let (readiness, status) = evidence::readiness(call, &read);
     let is_at_work =
@@ -37,20 +37,18 @@ pub(super) fn on_response(
         (Read::Present, _) if shows_success(call, &read) => return evidence::adopt(call, read),
         _ => {}
     }
-    call.history.restore_read_error(error);
+    call.history.read_error = error;
     Transition::unknown(UNREADABLE)
 }
 
 fn shows_success(call: &Invocation<'_>, read: &Response) -> bool {
-    match read.whole_json() {
-        _ if call.cx.deletes() => false,
-        _ if call.must_be_new() || call.is_create() => {
-            // The cloud accepted the create, so the name was free.
-            !matches!(evidence::owner(call, read), Owner::Earlier | Owner::Other)
-        }
-        Some(resource) => written::shows_edit(&call.cx.call, &resource) == Shown::All,
-        None => false,
+    if call.must_be_new() || call.is_create() {
+        // The cloud accepted the create, so the name was free.
+        return !call.cx.deletes()
+            && !matches!(evidence::owner(call, read), Owner::Earlier | Owner::Other);
     }
+    let (written, resource) = evidence::written_and_read(call, read);
+    call.cx.call.is_upsert() && written.shown_by(&resource) == Shown::All
 }
 
 /// The operation may yet come back. If the next poll fails too, the target is read again.

@@ -14,7 +14,7 @@ impl Watch {
             PollResult::Running(status) => {
                 call.set_status(status);
                 // A blocker that is seen to run is better evidence than any wording.
-                call.retries.renew_patience(call.timer.now());
+                call.retries.patience.renew(call.timer.now());
                 let timer = call.timer.state();
                 let ends = self.resend_at.max(timer.since + times::LONGEST_WATCH);
                 if call.timer.now() < ends && timer.not_before < call.timer.final_request_at() {

@@ -5,9 +5,7 @@ use std::time::Duration;
 use http::{Method, StatusCode};
 use url::Position;
 
-use super::{
-    Delay, History, HistoryState, Phase, Retries, RetryState, Timer, TimerState, Transition, Watch,
-};
+use super::{Delay, History, Kept, Phase, Retries, Timer, TimerState, Transition, Watch};
 use crate::call::event::Event;
 use crate::classify::{Classification, ErrorSummary};
 use crate::clouds::{Conventions, Idempotence, writes::Precondition};
@@ -24,21 +22,29 @@ pub(crate) struct Invocation<'a> {
     pub(crate) cx: Context<'a>,
     pub(crate) conventions: &'static dyn Conventions,
     pub(crate) idempotence: Idempotence,
-    /// The next attempt needs no further read of its target.
-    pub(crate) is_checked: bool,
-    /// When the last read for that attempt was made.
-    pub(crate) checked_at: Option<Moment>,
-    /// That read grew too old while the attempt waited for its turn, and has been made again.
-    pub(crate) is_rechecked: bool,
-    /// What holds that attempt to the version which the read showed.
-    pub(crate) guard: Option<Precondition>,
+    pub(crate) check: LastCheck,
+    /// A streaming body has been sent, and cannot be sent again.
+    pub(crate) is_body_spent: bool,
     pub(crate) timer: Timer<'a>,
     pub(crate) retries: Retries,
     pub(crate) history: History,
+    pub(crate) kept: Kept,
     /// When the request whose response is being read was sent.
     pub(crate) sent_at: Moment,
     /// What that response tells the other calls.
     pub(crate) event: Option<Event>,
+}
+
+/// The read of the target that has allowed the next attempt.
+#[derive(Default)]
+pub(crate) struct LastCheck {
+    /// That attempt needs no further read.
+    pub(crate) is_done: bool,
+    pub(crate) at: Option<Moment>,
+    /// The read grew too old while the attempt waited for its turn, and has been made again.
+    pub(crate) is_repeated: bool,
+    /// What holds the attempt to the version which the read showed.
+    pub(crate) guard: Option<Precondition>,
 }
 
 /// Where a call stands. Another machine can carry on from it.
@@ -47,8 +53,8 @@ pub struct Checkpoint {
     pub(crate) now: Moment,
     pub(crate) phase: Phase,
     pub(crate) timer: TimerState,
-    pub(crate) retries: RetryState,
-    pub(crate) history: HistoryState,
+    pub(crate) retries: Retries,
+    pub(crate) history: History,
 }
 
 impl<'a> Invocation<'a> {
@@ -94,11 +100,11 @@ impl<'a> Invocation<'a> {
     pub(crate) fn record_write_response(&mut self, response: &Response) {
         let awaits_ready = matches!(self.goal(), Some(Goal::Ready));
         if awaits_ready {
-            self.history
-                .record_expected_read(ExpectedRead::of(&self.cx.call, response));
+            let written = self.cx.edit();
+            self.history.expected_read = ExpectedRead::of(&self.cx.call, &written, response);
         }
         if has_secret(response.json()) || (awaits_ready && self.cx.call.is_action()) {
-            self.history.keep_write_response(response);
+            self.kept.keep_write_response(response);
         }
     }
 
@@ -116,15 +122,15 @@ impl<'a> Invocation<'a> {
             now: self.timer.now(),
             phase: phase.clone(),
             timer: self.timer.state().clone(),
-            retries: self.retries.state().clone(),
-            history: self.history.state().clone(),
+            retries: self.retries.clone(),
+            history: self.history.clone(),
         }
     }
 
     /// The URL of the call's operation, fit to print. A resource that is its own monitor has none.
     pub(crate) fn operation(&self, phase: &Phase) -> Option<Box<str>> {
         let (Phase::Poll(poll) | Phase::Vanished(poll)) = phase else {
-            return self.history.last_operation().map(Into::into);
+            return self.kept.last_operation.clone();
         };
         let (link, own) = (&poll.operation.sources().first()?.link, &self.cx.call);
         let url = link.url(own, &self.cx.settings.trusted).ok();
@@ -149,11 +155,11 @@ impl<'a> Invocation<'a> {
 
     /// Goes on from a read of the target to the attempt that it allows.
     pub(crate) fn send_now(&mut self) -> Transition {
-        (self.is_checked, self.checked_at) = (true, Some(self.timer.now()));
+        (self.check.is_done, self.check.at) = (true, Some(self.timer.now()));
         self.timer.end_grace();
         self.timer.clear_retry_after();
-        self.history.clear_read_error();
-        self.history.clear_status();
+        self.history.read_error = None;
+        self.history.status = Default::default();
         // An attempt whose read was made again keeps the time that a rate limit gave it.
         let reason = match self.timer.state().reason {
             Reason::Paced if self.retries.is_in_doubt() => Reason::Paced,
@@ -193,7 +199,7 @@ impl<'a> Invocation<'a> {
     }
 
     pub(crate) fn set_status(&mut self, status: Status) {
-        self.history.set_status(status, &self.cx.call);
+        self.history.status = status.printable(&self.cx.call);
     }
 
     /// Classifies and records an error of the call itself, or of its operation.
@@ -202,11 +208,10 @@ impl<'a> Invocation<'a> {
         error: &CloudError,
         transport_error: Option<TransportError>,
     ) -> Classification<'a> {
-        let classification = self.cx.classify(error, transport_error);
-        let summary = ErrorSummary::new(&self.cx.call, error, &classification);
+        let (classification, summary) = self.summarise(error, transport_error);
         self.history.record_refusal(summary);
-        self.retries.stop_patience(self.timer.now());
-        self.timer.record_retry_delay(error.retry_delay);
+        self.retries.patience.stop(self.timer.now());
+
         classification
     }
 
@@ -216,14 +221,25 @@ impl<'a> Invocation<'a> {
         error: &CloudError,
         transport_error: Option<TransportError>,
     ) -> Classification<'a> {
-        let classification = self.cx.classify(error, transport_error);
-        let summary = ErrorSummary::new(&self.cx.call, error, &classification);
+        let (classification, summary) = self.summarise(error, transport_error);
         self.history.record_read_error(summary);
-        self.timer.record_retry_delay(error.retry_delay);
+
         if classification.class == Class::Throttled {
             self.event = Some(self.throttled(&Method::GET, error));
         }
         classification
+    }
+
+    /// Classifies an error, and keeps to any wait that its body asks for.
+    fn summarise(
+        &mut self,
+        error: &CloudError,
+        transport_error: Option<TransportError>,
+    ) -> (Classification<'a>, ErrorSummary) {
+        self.timer.record_retry_delay(error.retry_delay);
+        let found = self.cx.classify(error, transport_error);
+        let summary = ErrorSummary::new(&self.cx.call, error, &found);
+        (found, summary)
     }
 
     /// Records a read with an error status, and tells whether time alone may mend it.

@@ -2,6 +2,7 @@
 
 mod history;
 mod invocation;
+mod kept;
 mod phase;
 mod redelivery;
 mod retries;
@@ -10,11 +11,12 @@ mod transition;
 
 pub use self::invocation::Checkpoint;
 pub(crate) use self::{
-    history::{History, HistoryState},
-    invocation::Invocation,
+    history::History,
+    invocation::{Invocation, LastCheck},
+    kept::Kept,
     phase::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch},
     redelivery::Redelivery,
-    retries::{Effect, Patience, Retries, RetryState, Seen, TargetCheck},
+    retries::{Effect, Patience, Retries, Seen, TargetCheck},
     timer::{Delay, Timer, TimerState},
     transition::{Ending, Transition, Unexplained},
 };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::Method;
 use http::header::IF_NONE_MATCH;
 
-use super::{Delay, Effect, Ending, Invocation, Leftover, Phase, Seen, TargetCheck, Transition};
+use super::{Delay, Ending, Invocation, Leftover, Phase, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::clouds::writes::NewResource;
 use crate::http::Link;
@@ -22,16 +22,6 @@ pub(crate) enum Redelivery {
 }
 
 impl Invocation<'_> {
-    /// Whether a write that no operation is working on has taken effect.
-    pub(crate) fn effect(&self) -> Effect {
-        let doubt = if self.retries.is_in_doubt() {
-            Effect::Maybe
-        } else {
-            Effect::No
-        };
-        doubt.max(self.retries.state().leftover)
-    }
-
     /// Notes that the attempt which left at `sent_at` may have taken effect.
     pub(crate) fn record_doubt(&mut self, sent_at: Moment) {
         self.retries.record_doubt(sent_at);
@@ -62,7 +52,7 @@ impl Invocation<'_> {
 
     /// Whether the call is a `create()`, or follows the token of one.
     pub(crate) fn is_create(&self) -> bool {
-        self.retries.state().is_create
+        self.retries.is_create
     }
 
     /// Whether the write is only to make its resource, and never to replace it.
@@ -93,12 +83,12 @@ impl Invocation<'_> {
         let is_waiter = !self.cx.is_write() && self.awaits_state();
         let is_forbidden = self.cx.options.repeat == Some(Repeat::Never)
             || self.cx.settings.mode == Some(Mode::PollOnly);
-        !self.retries.is_body_spent() && (is_waiter || !is_forbidden)
+        !self.is_body_spent && (is_waiter || !is_forbidden)
     }
 
     /// Whether an attempt may leave at this time.
     pub(crate) fn redelivery(&self, at: Moment) -> Redelivery {
-        let state = self.retries.state();
+        let state = &self.retries;
         let Some(first) = state.in_doubt_since else {
             return Redelivery::Allowed;
         };
@@ -123,7 +113,7 @@ impl Invocation<'_> {
 
     /// Whether the target must be read before an attempt that is to leave at this time.
     pub(crate) fn needs_check(&self, at: Moment) -> bool {
-        let state = self.retries.state();
+        let state = &self.retries;
         let is_first = state.attempts == 0;
         // The cloud refuses a POST whose name is taken, but lets a PUT replace what is there.
         let may_take_over = self.is_create()
@@ -131,14 +121,14 @@ impl Invocation<'_> {
             && (is_first || self.cx.call.method == Method::PUT);
         let has_reason = may_take_over
             || state.target_check != TargetCheck::None
-            || state.changed_children.is_some()
+            || state.meant_changes.is_some()
             || self.redelivery(at) == Redelivery::AfterRead;
-        has_reason && !self.is_checked && !state.is_unreadable && self.target().is_some()
+        has_reason && !self.check.is_done && !state.is_unreadable && self.target().is_some()
     }
 
     /// Whether a PUT that is refused as busy has yet to see what the other operation is doing.
     pub(crate) fn needs_inspection(&self) -> bool {
-        let state = self.retries.state();
+        let state = &self.retries;
         self.cx.call.method == Method::PUT
             && self.idempotence == Idempotence::Safe
             && (state.seen, state.is_unreadable) == (Seen::Nothing, false)
@@ -150,13 +140,13 @@ impl Invocation<'_> {
     pub(crate) fn can_read_leftover(&self) -> bool {
         // A workflow sends each write once, and does its own reading.
         let may_read = self.is_create() || self.may_resend();
-        may_read && !self.retries.state().is_unreadable && self.target().is_some()
+        may_read && !self.retries.is_unreadable && self.target().is_some()
     }
 
     /// Where the resource that the call writes is read, if that is known.
     pub(crate) fn target(&self) -> Option<Link> {
         let cx = &self.cx;
-        match self.history.state().resource.clone() {
+        match self.history.resource.clone() {
             _ if !cx.is_write() => None,
             Some(known) => Some(known),
             None if cx.call.is_action() => match self.conventions.new_resource(cx)? {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::model::schedule::{self, Cursor};
-use crate::model::{Class, Delays, Moment, Verdict};
+use super::Timer;
+use crate::model::{Class, Moment, Verdict};
 use crate::protocols::Resend;
 
-/// The part of [`Retries`] that a resumed call carries on with.
+/// A call's attempts, or a workflow's. A resumed call carries on with all of it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RetryState {
+pub(crate) struct Retries {
     pub(crate) attempts: u32,
     /// How many delays have been taken from the retry schedule.
     pub(crate) resends: u32,
@@ -28,7 +28,7 @@ pub(crate) struct RetryState {
     /// A read of the target was forbidden, or its URL has no GET.
     pub(crate) is_unreadable: bool,
     /// The inline children that a PUT would have added or dropped when its target was first read.
-    pub(crate) changed_children: Option<Box<[u32]>>,
+    pub(crate) meant_changes: Option<Box<[u32]>>,
 }
 
 /// Whether a write has taken effect.
@@ -71,16 +71,25 @@ pub(crate) struct Patience {
 }
 
 impl Patience {
-    fn stop(&mut self, now: Moment) {
+    /// Stops counting time against any class.
+    pub(crate) fn stop(&mut self, now: Moment) {
         if let Some((class, since)) = self.running.take() {
             self.spend(class, now - since);
         }
     }
 
-    fn spend(&mut self, class: Class, time: Duration) {
+    pub(crate) fn spend(&mut self, class: Class, time: Duration) {
         let total = self.spent_on(class).saturating_add(time);
         self.spent.retain(|(other, _)| *other != class);
         self.spent.push((class, total));
+    }
+
+    /// Starts the count afresh, because the error has been confirmed to be one that passes.
+    pub(crate) fn renew(&mut self, now: Moment) {
+        if let Some((class, since)) = &mut self.running {
+            self.spent.retain(|(other, _)| other != class);
+            *since = now;
+        }
     }
 
     /// Starts counting, and gives what is left of `bound`, if anything.
@@ -96,109 +105,43 @@ impl Patience {
     }
 }
 
-/// One invocation's retry accounting.
-#[derive(Default)]
-pub(crate) struct Retries {
-    state: RetryState,
-    cursor: Cursor,
-    /// A streaming body has been sent, and cannot be sent again.
-    is_body_spent: bool,
-}
-
 impl Retries {
-    pub(crate) fn new(state: RetryState) -> Self {
-        Self {
-            state,
-            ..Self::default()
+    /// Whether a write that no operation is working on has taken effect.
+    pub(crate) fn effect(&self) -> Effect {
+        match self.is_in_doubt() {
+            true => self.leftover.max(Effect::Maybe),
+            false => self.leftover,
         }
     }
 
-    pub(crate) fn state(&self) -> &RetryState {
-        &self.state
-    }
-
-    pub(crate) fn record_attempt(&mut self, is_stream: bool) {
-        self.state.attempts = self.state.attempts.saturating_add(1);
-        self.is_body_spent |= is_stream;
-    }
-
-    pub(crate) fn is_body_spent(&self) -> bool {
-        self.is_body_spent
+    pub(crate) fn record_attempt(&mut self) {
+        self.attempts = self.attempts.saturating_add(1);
     }
 
     /// Notes that the attempt which left at `sent_at` may have taken effect.
     pub(crate) fn record_doubt(&mut self, sent_at: Moment) {
-        self.state.in_doubt_since.get_or_insert(sent_at);
+        self.in_doubt_since.get_or_insert(sent_at);
     }
 
     pub(crate) fn clear_doubt(&mut self) {
-        (self.state.in_doubt_since, self.state.is_doubt_undated) = (None, false);
-    }
-
-    /// Adds a key from the system's randomness. A seeded one could drop another call's write.
-    pub(crate) fn add_key(&mut self) {
-        self.state.key = Some(uuid::Uuid::new_v4().to_string().into());
+        (self.in_doubt_since, self.is_doubt_undated) = (None, false);
     }
 
     /// The key is dropped, since a repeat with it would only get the same operation.
     pub(crate) fn record_failed_operation(&mut self, resend: Resend, left: Effect) {
-        (self.state.has_failed_operation, self.state.key) = (true, None);
-        self.state.leftover = left.max(self.state.leftover.min(Effect::Maybe));
+        (self.has_failed_operation, self.key) = (true, None);
+        self.leftover = left.max(self.leftover.min(Effect::Maybe));
         self.require_target(resend);
     }
 
-    pub(crate) fn record_leftover(&mut self, left: Effect) {
-        self.state.leftover = left;
-    }
-
-    pub(crate) fn record_seen(&mut self, seen: Seen) {
-        self.state.seen = seen;
-    }
-
-    pub(crate) fn record_unreadable(&mut self) {
-        self.state.is_unreadable = true;
-    }
-
-    /// The children that the first read showed a PUT to change. If this is that read, they are `now`.
-    pub(crate) fn changed_children(&mut self, now: impl FnOnce() -> Box<[u32]>) -> &[u32] {
-        self.state.changed_children.get_or_insert_with(now)
-    }
-
     pub(crate) fn is_in_doubt(&self) -> bool {
-        self.state.in_doubt_since.is_some()
-    }
-
-    /// Restarts the patience that is being counted, because the error has been confirmed to be one
-    /// that passes.
-    pub(crate) fn renew_patience(&mut self, now: Moment) {
-        if let Some((class, since)) = &mut self.state.patience.running {
-            self.state
-                .patience
-                .spent
-                .retain(|(other, _)| other != class);
-            *since = now;
-        }
-    }
-
-    /// Gives all patience back, and counts none until the next refusal.
-    pub(crate) fn restore_patience(&mut self) {
-        self.state.patience = Patience::default();
-    }
-
-    /// Stops counting time against any patience.
-    pub(crate) fn stop_patience(&mut self, now: Moment) {
-        self.state.patience.stop(now);
-    }
-
-    /// Counts `time` against the patience for `class`.
-    pub(crate) fn spend_patience(&mut self, class: Class, time: Duration) {
-        self.state.patience.spend(class, time);
+        self.in_doubt_since.is_some()
     }
 
     /// Starts the schedule and the patience afresh, because an attempt has worked.
     pub(crate) fn reset(&mut self) {
-        self.state.resends = 0;
-        self.restore_patience();
+        self.resends = 0;
+        self.patience = Patience::default();
     }
 
     /// The delay before the next attempt, unless the verdict, the patience or the caller's
@@ -207,37 +150,28 @@ impl Retries {
         &mut self,
         class: Class,
         verdict: Verdict,
-        schedule: Option<&Delays>,
-        now: Moment,
-        rng: &mut fastrand::Rng,
+        timer: &mut Timer<'_>,
     ) -> Option<Duration> {
         let left = match verdict {
             Verdict::Fail | Verdict::Gone => return None,
             Verdict::Wait => Duration::MAX,
-            Verdict::Patient(bound) => self.state.patience.start(class, bound, now)?,
+            Verdict::Patient(bound) => self.patience.start(class, bound, timer.now())?,
         };
-        let delay = self.take_delay(schedule, rng)?;
+        let delay = self.take_delay(timer)?;
         Some(delay.min(left.max(Duration::from_secs(1))))
     }
 
     /// The next delay of the retry schedule, unless that has run out.
-    pub(crate) fn take_delay(
-        &mut self,
-        schedule: Option<&Delays>,
-        rng: &mut fastrand::Rng,
-    ) -> Option<Duration> {
-        let taken = self.state.resends;
-        self.state.resends = taken.saturating_add(1);
-        match schedule {
-            Some(delays) => self.cursor.next(delays, taken),
-            None => Some(schedule::resend_delay(taken, rng)),
-        }
+    pub(crate) fn take_delay(&mut self, timer: &mut Timer<'_>) -> Option<Duration> {
+        let taken = self.resends;
+        self.resends = taken.saturating_add(1);
+        timer.retry_delay(taken)
     }
 
     /// Notes what a failed operation requires of the target. A target that has been seen must
     /// stay.
     pub(crate) fn require_target(&mut self, resend: Resend) {
-        self.state.target_check = match (resend, self.state.target_check) {
+        self.target_check = match (resend, self.target_check) {
             (Resend::Never | Resend::Allowed, check) => check,
             (Resend::IfTargetExists, _) | (_, TargetCheck::Exists) => TargetCheck::Exists,
             (Resend::UnlessTargetDeleted, _) => TargetCheck::NotDeleted,

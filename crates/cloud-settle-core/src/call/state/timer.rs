@@ -35,7 +35,7 @@ pub(crate) struct TimerState {
     pub(crate) grace_ends: Option<Moment>,
 }
 
-/// One invocation's clock, deadline and poll schedule.
+/// One invocation's clock, deadline and schedules.
 pub(crate) struct Timer<'a> {
     state: TimerState,
     settings: &'a Settings,
@@ -45,7 +45,8 @@ pub(crate) struct Timer<'a> {
     /// The longest that a request of this invocation has taken, if any has got a response.
     slowest: Option<Duration>,
     hints: Hints,
-    cursor: Cursor,
+    polls: Cursor,
+    retries: Cursor,
     rng: fastrand::Rng,
 }
 
@@ -65,7 +66,8 @@ impl<'a> Timer<'a> {
             deadline: began.within(deadline.min(times::LONGEST_DEADLINE)),
             slowest: None,
             hints: Hints::default(),
-            cursor: Cursor::default(),
+            polls: Cursor::default(),
+            retries: Cursor::default(),
             rng: fastrand::Rng::with_seed(seed),
         }
     }
@@ -132,9 +134,12 @@ impl<'a> Timer<'a> {
         self.slowest = self.slowest.max(Some(self.now - sent_at));
     }
 
-    /// The source of this call's jitter.
-    pub(crate) fn rng(&mut self) -> &mut fastrand::Rng {
-        &mut self.rng
+    /// The delay of the retry schedule that follows `taken` earlier ones, unless it has run out.
+    pub(crate) fn retry_delay(&mut self, taken: u32) -> Option<Duration> {
+        match &self.settings.retry_schedule {
+            Some(delays) => self.retries.next(delays, taken),
+            None => Some(schedule::resend_delay(taken, &mut self.rng)),
+        }
     }
 
     /// Replaces the server's wait with the one in this response's headers.
@@ -186,7 +191,7 @@ impl<'a> Timer<'a> {
         let waits = self.state.waits;
         self.state.waits = waits.saturating_add(1);
         let own = match &self.settings.poll_schedule {
-            Some(delays) => self.cursor.next_or_last(delays, waits),
+            Some(delays) => self.polls.next_or_last(delays, waits),
             None => self.default_interval(reason),
         };
         // The server's interval replaces ours, but one of a millisecond would be a hot loop.
@@ -211,14 +216,29 @@ impl<'a> Timer<'a> {
         self.next_poll(Reason::ReadFailed)
     }
 
-    /// The delay before another read, unless the grace period of this run of failures is over.
-    pub(crate) fn within_grace(&mut self, reason: Reason) -> Option<Delay> {
+    /// The delay after a failed read that an attempt waits for. In an outage such reads are as much
+    /// load as attempts, so they go on with the back-off of `resends` attempts, but use none of it up.
+    pub(crate) fn back_off_read(&mut self, resends: u32) -> Delay {
+        let taken = resends.saturating_add(self.state.waits);
+        self.state.waits = self.state.waits.saturating_add(1);
+        let delay = match &self.settings.retry_schedule {
+            Some(delays) => Cursor::default().next_or_last(delays, taken),
+            None => schedule::resend_delay(taken, &mut self.rng),
+        };
+        Delay(delay, Reason::ReadFailed)
+    }
+
+    /// When the grace period of this run of failures ends, unless it is over.
+    pub(crate) fn grace_ends(&mut self) -> Option<Moment> {
         let grace = times::GRACE.min(self.allowance() / 4);
-        let ends = *self.state.grace_ends.get_or_insert(self.now + grace);
-        if self.now >= ends {
-            self.end_grace();
-            return None;
-        }
+        self.state.grace_ends.get_or_insert(self.now + grace);
+        self.state.grace_ends.take_if(|ends| *ends <= self.now);
+        self.state.grace_ends
+    }
+
+    /// The delay before another read, unless the grace period is over.
+    pub(crate) fn within_grace(&mut self, reason: Reason) -> Option<Delay> {
+        let ends = self.grace_ends()?;
         let Delay(delay, _) = self.next_poll(reason);
         Some(Delay(delay.min((ends - self.now).max(SECOND)), reason))
     }

@@ -2,13 +2,14 @@
 
 use http::Method;
 use http::header::CONTENT_TYPE;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Azure;
 use super::id::ArmPath;
 use crate::clouds::editing::{Body, Editing, NOT_THE_RESOURCE};
-use crate::clouds::writes::WrittenFields;
 use crate::http::Call;
+use crate::protocols::Context;
+use crate::readiness::WrittenFields;
 
 /// How a type differs from the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,17 +113,11 @@ pub(super) fn editing(azure: Azure, call: &Call<'_>) -> Result<Editing, &'static
     Ok(editing)
 }
 
-pub(super) fn written_fields(call: &Call<'_>) -> Option<WrittenFields> {
-    let mut resource = call.json().filter(|it| it.is_object())?;
-    if call.method == Method::PATCH && quirks(call).contains(&Quirk::PropertiesAtTop) {
-        let tags = resource.as_object_mut()?.remove("tags");
-        resource = json!({"properties": resource});
-        resource
-            .as_object_mut()?
-            .extend(tags.map(|it| ("tags".into(), it)));
+pub(super) fn written_fields(cx: &Context<'_>, mut body: Value) -> Option<WrittenFields> {
+    if cx.call.method == Method::PATCH && quirks(&cx.call).contains(&Quirk::PropertiesAtTop) {
+        let tags = body.as_object_mut()?.remove("tags");
+        body = json!({"properties": body});
+        (body.as_object_mut()?).extend(tags.map(|it| ("tags".into(), it)));
     }
-    Some(WrittenFields {
-        resource,
-        mask: None,
-    })
+    WrittenFields::whole(body)
 }

@@ -22,7 +22,7 @@ pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
 use super::paging::Paging;
-use super::writes::{NewResource, Precondition, WrittenFields, time_in};
+use super::writes::{NewResource, Precondition, time_in};
 use super::{Conventions, Editing, Idempotence};
 use crate::http::{Buffering, Call, CloudError, Link, Place, Response, json};
 use crate::model::{Bucket, Marker, Scope, Settings, WriteScopes};
@@ -70,6 +70,7 @@ const fn tables(
         rules: LazyLock::new(|| rules().with_shared()),
         markers: LazyLock::new(markers),
         retention,
+        written_fields: editing::written_fields,
         state_fields: LazyLock::new(states::fields),
         describe: states::describe,
         operation_meaning: states::operation_meaning,
@@ -138,10 +139,6 @@ impl Conventions for Azure {
 
     fn creation_time(&self, resource: &Value) -> Option<SystemTime> {
         time_in(resource, &writes::CREATION_TIMES)
-    }
-
-    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
-        editing::written_fields(&cx.call)
     }
 
     fn buffering(&self, call: &Call<'_>) -> Buffering {

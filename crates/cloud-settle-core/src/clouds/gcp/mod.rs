@@ -21,7 +21,7 @@ use serde_json::Value;
 pub(super) use self::hosts::{by_host, by_shape};
 pub(super) use self::rules::rules;
 use super::paging::Paging;
-use super::writes::{IdempotencyKey, NewResource, WrittenFields, time_in};
+use super::writes::{IdempotencyKey, NewResource, time_in};
 use super::{Conventions, Editing, Idempotence, recognise};
 use crate::catalogue::Route;
 use crate::http::{Buffering, Call, CloudError, Link, Response};
@@ -40,6 +40,7 @@ static TABLES: Tables = Tables {
     rules: LazyLock::new(|| rules().with_shared()),
     markers: LazyLock::new(retention::markers),
     retention: retention::of,
+    written_fields: writes::written_fields,
     state_fields: LazyLock::new(states::fields),
     describe: states::describe,
     operation_meaning: |_| None,
@@ -94,10 +95,6 @@ impl Conventions for Gcp {
 
     fn creation_time(&self, resource: &Value) -> Option<SystemTime> {
         time_in(resource, &writes::CREATION_TIMES)
-    }
-
-    fn written_fields(&self, cx: &Context<'_>) -> Option<WrittenFields> {
-        writes::written_fields(cx)
     }
 
     fn start(&self, cx: &Context<'_>, first: &Response) -> Start {

@@ -4,14 +4,18 @@ use std::time::Duration;
 
 use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use serde_json::{Map, Value};
+use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use crate::catalogue::Facts;
-use crate::clouds::writes::{Guard, IdempotencyKey, NewResource, WrittenFields};
+use crate::clouds::editing::{Mask, MaskKind};
+use crate::clouds::writes::{Guard, IdempotencyKey, NewResource};
 use crate::http::{Link, Place, json};
 use crate::model::times;
 use crate::protocols::Context;
 use crate::protocols::gcp::url;
+use crate::readiness::WrittenFields;
 
 /// What must be escaped in an id that is one segment of a path.
 const NOT_IN_ID: &AsciiSet = &NON_ALPHANUMERIC
@@ -74,10 +78,7 @@ pub(super) fn is_conditional(cx: &Context<'_>) -> bool {
 
 /// A UUID other than zero, which the APIs do not accept.
 fn is_uuid(id: &str) -> bool {
-    let digits = || id.bytes().filter(|it| *it != b'-');
-    digits().count() == 32
-        && digits().all(|it| it.is_ascii_hexdigit())
-        && digits().any(|it| it != b'0')
+    Uuid::try_parse(id).is_ok_and(|it| id.len() <= Hyphenated::LENGTH && !it.is_nil())
 }
 
 pub(super) fn new_resource(cx: &Context<'_>) -> Option<NewResource> {
@@ -158,21 +159,33 @@ fn in_collection(cx: &Context<'_>, id: &str) -> Option<Link> {
     Some(url::link(cx, &path, None))
 }
 
-pub(super) fn written_fields(cx: &Context<'_>) -> Option<WrittenFields> {
-    let (route, mut body) = (cx.route(), cx.call.json()?);
+pub(super) fn written_fields(cx: &Context<'_>, body: Value) -> Option<WrittenFields> {
+    let route = cx.route();
     let facts = route.facts();
     if route.is_upload() || facts.has("opaque") {
         return None;
     }
-    let mask = super::editing::mask(cx.call.method, &facts).and_then(|it| it.own_paths(&cx.call));
-    let resource = match facts.get("in") {
-        Some(field) => json::at_any_spelling(&body, field)?.clone(),
-        None => body.take(),
+    // A method that is not known may take just the resource and its mask, as Pub/Sub's do.
+    let is_pair =
+        |it: &&Map<_, _>| it.len() == 2 && json::at_any_spelling(&body, "updateMask").is_some();
+    let wrapped = body
+        .as_object()
+        .filter(is_pair)
+        .filter(|_| !facts.is_known());
+    let (resource, mask) = match (facts.get("in"), wrapped) {
+        (Some(field), _) => (json::at_any_spelling(&body, field)?.clone(), None),
+        (None, Some(fields)) => (
+            fields.values().find(|it| it.is_object())?.clone(),
+            Some(Mask::new("updateMask", MaskKind::Changed)),
+        ),
+        (None, None) => (body, None),
     };
-    let mask = mask.filter(|paths| !paths.iter().any(|it| it == "*"));
-    resource
-        .is_object()
-        .then_some(WrittenFields { resource, mask })
+    let mask = mask.or_else(|| super::editing::mask(cx.call.method, &facts));
+    let paths = mask.unwrap_or_else(Mask::usual).own_paths(&cx.call);
+    Some(WrittenFields {
+        mask: paths.filter(|paths| !paths.is_empty() && !paths.iter().any(|it| it == "*")),
+        ..WrittenFields::whole(resource)?
+    })
 }
 
 /// The guards of a PUT or a PATCH, likeliest first.

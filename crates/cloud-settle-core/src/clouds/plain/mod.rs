@@ -10,7 +10,7 @@ use http::{HeaderName, StatusCode};
 pub(super) use self::rules::{first, last};
 use super::{Conventions, Idempotence, azure};
 use crate::protocols::{Context, Protocol, Tables, location::PlainLocation};
-use crate::readiness::TypeInfo;
+use crate::readiness::{TypeInfo, WrittenFields};
 
 static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-request-id")];
 
@@ -20,6 +20,7 @@ static TABLES: Tables = Tables {
     rules: LazyLock::new(|| first().into_iter().chain(last()).collect()),
     markers: LazyLock::new(Default::default),
     retention: |_, _| None,
+    written_fields: |_, body| WrittenFields::whole(body),
     state_fields: LazyLock::new(Vec::new),
     describe: |_, _| TypeInfo::default(),
     operation_meaning: |_| None,

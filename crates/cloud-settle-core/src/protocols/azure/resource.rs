@@ -6,7 +6,6 @@ use super::{failed, first_state, follow, is_create, link, provisioning_state, re
 use crate::http::{Document, Link, Response, json, text::canonical_path};
 use crate::model::{Cloud, Meaning, Status};
 use crate::protocols::{Context, End, Operation, PollResult, Protocol, Start, is_only_an_error};
-use crate::readiness::proves_write;
 
 /// Why the resource is polled.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,7 +90,7 @@ impl Protocol for Resource {
                 if is_trusted
                     && *self == Self::Fallback
                     && !is_create(cx, operation.accepted)
-                    && !proves_write(&cx.call, poll.json()) =>
+                    && !cx.edit().is_proven_by(poll.json()) =>
             {
                 PollResult::Unreadable
             }

@@ -17,9 +17,7 @@ pub(super) fn add(
     after: &Value,
     request: &mut Request,
 ) -> Result<Option<Vec<String>>, Box<Failure>> {
-    // The caller may know of a mask that the catalogue does not.
-    let usual = Mask::new("?updateMask", MaskKind::Changed);
-    let own = mask.unwrap_or(&usual).own_paths(&request.call());
+    let own = mask.unwrap_or(&Mask::usual()).own_paths(&request.call());
     if let Some(own) = own.as_ref().filter(|it| !it.is_empty())
         && !is_within(own, "", before, after)
     {
