@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use cloud_settle::ErrorKind::Failed;
 use cloud_settle::{Class, Outcome, Settle, Verdict};
-use cloud_settle_tests::script::{accepted, ok, refusal, state};
+use cloud_settle_tests::script::{accepted, ok, refusal, reply, state};
 use cloud_settle_tests::{arm, pool, request};
 use http::Response;
 use serde_json::{Value, json};
@@ -98,10 +98,29 @@ async fn a_failed_script_is_not_run_again_whatever_it_printed() {
         ("POST", "patch", "Failed", "[stderr] another operation is in progress"),
     ] {
         let call = request(method, &arm(&format!("{VM}/{path}")), json!({}));
-        play(call, [accepted(), failed(code, message)]).await.assert(Err(Failed), &format!("{method} GET"));
+        let at_location = [reply(202).header("location", "/results/1"), refusal(400, code, message)];
+        for replies in [[accepted(), failed(code, message)], at_location] {
+            play(call.clone(), replies).await.assert(Err(Failed), &format!("{method} GET"));
+        }
     }
 
     let run = request("POST", &arm(&format!("{VM}/runCommand")), json!({}));
     let replies = [accepted(), failed("AnotherOperationInProgress", ""), ok(json!({}))];
     play(run, replies).await.assert(SUCCEEDED, "POST GET POST");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_post_that_fails_at_its_location_is_not_run_again_on_a_guess() {
+    for message in [
+        "An internal error occurred.",
+        "It broke. Please try again later.",
+        "Please retry.",
+    ] {
+        let replies = [
+            reply(202).header("location", "/results/1"),
+            refusal(400, "Failed", message),
+        ];
+        let call = request("POST", &arm(&format!("{VM}/capture")), json!({}));
+        play(call, replies).await.assert(Err(Failed), "POST GET");
+    }
 }

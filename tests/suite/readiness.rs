@@ -310,3 +310,16 @@ async fn a_purge_date_may_have_an_offset() {
         assert!(matches!(ending, Ok(Outcome::SoftDeleted(it)) if it.purge_at() == expected), "{date}: {ending:?}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_read_must_show_a_write_whose_body_wraps_the_resource() {
+    let topic = |team| ok(json!({"labels": {"team": team}}));
+    let body = json!({"topic": {"labels": {"team": "web"}}, "updateMask": "labels"});
+    // The catalogue knows the first method, and not the second.
+    for service in ["pubsub", "unlisted"] {
+        let url = format!("https://{service}.googleapis.com/v1/projects/p/topics/t");
+        let patch = request("PATCH", &url, body.clone()).until(Until::ready());
+        let played = play(patch, [topic("web"), topic("db"), topic("web")]).await;
+        played.assert(SUCCEEDED, "PATCH GET GET GET GET");
+    }
+}

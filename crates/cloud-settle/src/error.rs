@@ -192,7 +192,8 @@ impl Error {
         self.cloud_error().map(ErrorSummary::class)
     }
 
-    /// The status of the last refusal. An error inside an operation has none.
+    /// The status of the last refusal. An error inside an operation has none, unless the
+    /// operation's `Location` answered with it.
     pub fn status(&self) -> Option<StatusCode> {
         self.cloud_error()?.status()
     }

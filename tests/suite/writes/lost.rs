@@ -265,3 +265,17 @@ async fn an_operation_that_vanishes_is_settled_by_its_target_and_never_sent_agai
         play(call, replies).await.assert(ending, &methods);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn in_an_outage_the_reads_before_a_repeat_back_off_as_attempts_do() {
+    for outage in [reply(503), Reply::Lost] {
+        let read = play(vm("GET").deadline(secs(280)), [outage.clone()]).await;
+        let delete = play(vm("DELETE").deadline(secs(280)), [outage]).await;
+
+        let (usual, requests) = (read.script.seen().len(), delete.script.seen().len());
+        assert!(
+            requests <= usual * 5 / 2,
+            "{requests}, and {usual} for a read"
+        );
+    }
+}

@@ -109,10 +109,10 @@ impl<'a> Case<'a> {
     }
 
     pub(crate) fn arrival(&self) -> Option<Arrival> {
-        match (self.transport_error, self.error.status) {
+        match (self.transport_error, self.error.is_in_operation) {
             (Some(_), _) => None,
-            (None, Some(_)) => Some(Arrival::AtOnce),
-            (None, None) => Some(Arrival::InOperation),
+            (None, false) => Some(Arrival::AtOnce),
+            (None, true) => Some(Arrival::InOperation),
         }
     }
 

@@ -24,6 +24,8 @@ pub struct ErrorSummary {
     pub(crate) class: Class,
     /// What the rule said to do. A stored error does not keep it.
     pub(crate) verdict: Verdict,
+    /// A stored error does not keep this either.
+    pub(crate) is_in_operation: bool,
     pub(crate) rule: Option<Box<str>>,
     pub(crate) message: Option<Box<str>>,
     pub(crate) details: Vec<Box<str>>,
@@ -47,6 +49,7 @@ impl ErrorSummary {
             codes: codes.collect(),
             class: classification.class,
             verdict: classification.verdict,
+            is_in_operation: error.is_in_operation,
             rule: classification.rule.map(Into::into),
             message: clean(&error.messages.join("; "), MAX_MESSAGE).filter(|it| !it.is_empty()),
             details: details.filter_map(|it| clean(it, MAX_DETAIL)).collect(),
@@ -62,6 +65,7 @@ impl ErrorSummary {
             codes: Vec::new(),
             class,
             verdict: Verdict::Fail,
+            is_in_operation: false,
             rule: None,
             message: None,
             details: Vec::new(),

@@ -212,7 +212,7 @@ pub(super) fn weak() -> Vec<Row> {
             .when_phrase(["internal .. error", "service/server/backend error", "service .. unavailable", "unexpected/unknown .. error/failure", "exception .. thrown"])
             .unless_phrase(["invalid/must/permission*", "not allowed/supported"])
             .because("The service blames itself. A POST that may have done part of its work is not repeated.")
-            .only_if("it is no such POST", |case| case.error.status.is_some() || is_repeated_safely_after_failure(case.call)),
+            .only_if("it is no such POST", |case| !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)),
         rule("guess.no-connection", Unavailable, BRIEF)
             .when_phrase([
                 "deadline exceeded", "operation/request/connection/gateway/call timed/timeout", "operation/request/connection/call has timed", "failed/unable to connect",
@@ -239,7 +239,7 @@ pub(super) fn weak() -> Vec<Row> {
                 "check/verify/ensure/make/fix/correct/provide/specify/choose/select/reduce/delete/remove",
             ])
             .because("It asks for a repeat, and for no change first.")
-            .only_if("it is no POST that may have done part of its work", |case| case.error.status.is_some() || is_repeated_safely_after_failure(case.call)),
+            .only_if("it is no POST that may have done part of its work", |case| !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)),
     ]
     .into_iter().map(as_guess).collect()
 }

@@ -14,8 +14,10 @@ const MAX_MESSAGE: usize = 16 * 1024;
 /// Every code and message of one error, outermost first.
 #[derive(Debug, Default)]
 pub(crate) struct CloudError {
-    /// The refusal's status. An error inside an operation has none.
+    /// The refusal's status. An error inside an operation has none, unless a poll gave it as its own.
     pub(crate) status: Option<StatusCode>,
+    /// The call had been accepted, so it may have done part of its work.
+    pub(crate) is_in_operation: bool,
     pub(crate) codes: Vec<String>,
     /// How many of the codes are the error's own. The rest are those of its causes.
     pub(crate) own_codes: usize,
@@ -40,6 +42,7 @@ impl CloudError {
     pub(crate) fn of(response: &Response) -> Self {
         let mut error = Self {
             status: Some(response.status()).filter(|status| !status.is_success()),
+            is_in_operation: response.status().is_success(),
             has_retry_after: response
                 .header(RETRY_AFTER)
                 .is_some_and(|it| !it.is_empty()),

@@ -157,7 +157,8 @@ impl Rule {
         self
     }
 
-    /// Only responses with one of these statuses. An error inside an operation has none.
+    /// Only responses with one of these statuses. An error inside an operation has none,
+    /// unless the operation's `Location` answered with it.
     pub fn when_status(mut self, statuses: impl IntoIterator<Item = u16>) -> Self {
         self.statuses.get_or_insert_default().extend(statuses);
         self

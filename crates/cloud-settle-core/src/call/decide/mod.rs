@@ -36,7 +36,8 @@ pub(super) fn on_end(
             call.history.add_caveat(Caveat::Unconfirmed);
             Transition::succeed_with_held(Outcome::Succeeded)
         }
-        End::Failed(error, status, resend) => {
+        End::Failed(mut error, status, resend) => {
+            error.is_in_operation = true;
             call.set_status(status);
             let ran_for = polled.map(|_| call.timer.now() - call.timer.state().since);
             refusal::on_failed_operation(

@@ -47,7 +47,7 @@ pub(super) fn ask(
         may_be_conflict,
         sent_at,
         is_busy: found.class == Class::Busy,
-        is_immediate: error.status.is_some(),
+        is_immediate: !error.is_in_operation,
         is_final,
     };
     Transition::Ask(Box::new(Unexplained { ordinary, delay }), Box::new(refusal))

@@ -111,7 +111,7 @@ fn may_keep_body(target: &WorkflowTarget<'_>, failure: &Failure) -> bool {
         // A failed precondition proves that nothing was stored. A newer write may include ours.
         let is_precondition = error.class == Class::Stale
             && !error.rule().is_some_and(|it| it.contains("superseded"));
-        let is_in_operation = error.status.is_none() && error.class != Class::Transport;
-        target.cloud() != Cloud::Gcp && is_in_operation && !is_precondition
+
+        target.cloud() != Cloud::Gcp && error.is_in_operation && !is_precondition
     })
 }
