@@ -54,8 +54,8 @@ pub use self::{
 // For the driver alone.
 pub use self::{
     call::{
-        Action, Cause, Checkpoint, EarlierWrite, Event, Failure, Finished, Hints, Input, InputKind,
-        Machine, Output, Purpose, Request, Wait,
+        Action, Cause, Checkpoint, EarlierWrite, Effect, Event, Failure, Finished, Hints, Input,
+        InputKind, Machine, Output, Purpose, Request, Wait,
     },
     classify::{ErrorSummary, Symptom},
     clouds::rules_page,

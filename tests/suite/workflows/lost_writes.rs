@@ -160,6 +160,10 @@ async fn a_body_that_a_failed_operation_has_left_is_written_again_as_it_is() {
     );
     for failure in [
         vec![accepted(), busy],
+        vec![
+            reply(202).header("location", "/results/1"),
+            refusal(409, "AnotherOperationInProgress", ""),
+        ],
         vec![Reply::Lost, state("2", "Updating", json!(["ours"]))],
     ] {
         let rest = [
@@ -232,5 +236,36 @@ async fn a_later_error_still_says_that_the_lost_write_may_have_taken_effect() {
             .await
             .unwrap_err();
         assert!(error.may_have_taken_effect() && error.resume_token().is_none());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_after_a_lost_write_ends_as_unknown_as_in_a_plain_call() {
+    let (read, refused) = (
+        state("1", "Succeeded", json!([])),
+        refusal(403, "Denied", ""),
+    );
+    for (first, expected) in [
+        (Reply::Lost, (ErrorKind::Unknown, true)),
+        (
+            refusal(412, "PreconditionFailed", ""),
+            (ErrorKind::Failed, false),
+        ),
+    ] {
+        for stack in scripts([
+            read.clone(),
+            first.clone(),
+            read.clone(),
+            refused.clone(),
+            read.clone(),
+        ]) {
+            let error = stack
+                .update(bare("PUT", &group()), append)
+                .await
+                .unwrap_err();
+
+            assert_eq!((error.kind(), error.may_have_taken_effect()), expected);
+            assert_eq!(error.class(), Some(Class::Denied));
+        }
     }
 }

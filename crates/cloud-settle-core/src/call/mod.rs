@@ -21,13 +21,13 @@ mod machine;
 mod tests;
 
 pub(crate) use self::state::{
-    Confirm, Delay, Effect, Fetch, History, Inspect, Leftover, Patience, Phase, Poll, Retries,
-    Returns, Seen, TargetCheck, Timer, TimerState, Watch,
+    Confirm, Delay, Fetch, History, Inspect, Leftover, Patience, Phase, Poll, Retries, Returns,
+    Seen, TargetCheck, Timer, TimerState, Watch,
 };
 pub use self::{
     event::{Cause, EarlierWrite, Event, Hints, Purpose},
     failure::Failure,
     io::{Action, Finished, Input, InputKind, Output, Request, Wait},
     machine::Machine,
-    state::Checkpoint,
+    state::{Checkpoint, Effect},
 };

@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::WorkflowTarget;
-use crate::call::{Checkpoint, Delay, Failure, Hints, Retries, Timer};
+use crate::call::{Checkpoint, Delay, Effect, Failure, Hints, Retries, Timer};
 use crate::classify::ErrorSummary;
 use crate::http::Response;
 use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Repeat, Report, Verdict};
@@ -19,7 +19,6 @@ pub struct Rounds<'a> {
     report: Report,
     /// The error of the last write, unless that worked.
     last_error: Option<ErrorSummary>,
-    may_have_written: bool,
 }
 
 impl<'a> Rounds<'a> {
@@ -32,7 +31,6 @@ impl<'a> Rounds<'a> {
             retries: Retries::default(),
             report,
             last_error: None,
-            may_have_written: false,
         }
     }
 
@@ -73,20 +71,21 @@ impl<'a> Rounds<'a> {
     pub fn record_write(&mut self, failure: Option<&Failure>) {
         self.retries.patience.stop(self.timer.now());
         self.last_error = failure.and_then(|it| it.error.clone());
-        self.may_have_written |= failure.is_none_or(|it| it.may_have_taken_effect);
-        if failure.is_some_and(|it| it.may_have_taken_effect) {
+        let Some(failure) = failure else {
+            return self.record_effect(Effect::Yes);
+        };
+        if failure.may_have_taken_effect {
             self.add_caveat(Caveat::AnswerLost);
+            match failure.kind {
+                ErrorKind::Failed => self.record_effect(Effect::Maybe),
+                _ => self.retries.record_doubt(self.timer.now()),
+            }
         }
     }
 
-    /// Notes that a write which has failed may have been stored all the same.
-    pub fn record_possible_effect(&mut self) {
-        self.may_have_written = true;
-    }
-
-    /// Notes that reads have shown the writes so far to have changed nothing.
-    pub fn record_no_effect(&mut self) {
-        self.may_have_written = false;
+    /// Notes what is now known of the effect of the writes so far.
+    pub fn record_effect(&mut self, effect: Effect) {
+        self.retries.record_effect(effect);
     }
 
     /// Keeps to the wait that a refusal asks for.
@@ -104,7 +103,7 @@ impl<'a> Rounds<'a> {
 
     /// Whether a write has taken effect, or may have.
     pub fn may_have_written(&self) -> bool {
-        self.may_have_written
+        self.retries.effect() != Effect::No
     }
 
     /// Schedules the round after a failed write. Gives `false` if there is to be none.
@@ -217,8 +216,12 @@ impl<'a> Rounds<'a> {
             percent: failure.percent,
             report: self.report(None),
             write_response: failure.write_response.clone(),
-            may_have_taken_effect: self.may_have_written,
-            ..Failure::new(failure.kind, "")
+            may_have_taken_effect: self.may_have_written(),
+            ..Failure::new(
+                self.retries
+                    .kind_of_error(failure.kind, self.retries.effect()),
+                "",
+            )
         })
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cloud_settle_core::workflows::{JsonResponse, Update, UpdatePlan, WorkState, keep_unknown};
 use cloud_settle_core::{
-    Caveat, ErrorKind, Failure, Outcome, Reason, Resources, Scope, Until, times,
+    Caveat, Effect, ErrorKind, Failure, Outcome, Reason, Resources, Scope, Until, times,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -95,7 +95,10 @@ async fn make_edit(
             update.plan(&sequence.target(), &read, &mut *edit)?,
             last_error.take(),
         ) {
-            (UpdatePlan::Applied, _) => return without_write(sequence, update, read, true).await,
+            (UpdatePlan::Applied, _) => {
+                sequence.rounds().record_effect(Effect::Yes);
+                return without_write(sequence, update, read, true).await;
+            }
             (_, Some(error)) => return Err(error),
             // No write follows, so no guard would catch a read that lags for longer than usual.
             (UpdatePlan::Unchanged, None)
@@ -121,7 +124,7 @@ async fn make_edit(
         };
         let verdict = update.on_failed_write(&sequence.target(), error.failure());
         if update.may_have_left_edit() {
-            sequence.rounds().record_possible_effect();
+            sequence.rounds().record_effect(Effect::Maybe);
         }
         let (class, _) = error.failure().verdict();
         last_error = match sequence.retry(class, verdict).await? {
@@ -243,7 +246,7 @@ async fn confirm_edit(
         let is_busy = sequence.target().state(resource) == WorkState::Busy;
         if !is_busy && sequence.rounds().has_polled_for(times::EDIT_LAG) {
             if !failure.may_have_taken_effect {
-                sequence.rounds().record_no_effect();
+                sequence.rounds().record_effect(Effect::No);
             }
             return Err(failure.into());
         }

@@ -161,13 +161,7 @@ fn failure(
         }
         _ => call.retries.effect(),
     };
-    // A plain call whose operation has failed has failed, whatever that left. A create must know.
-    let is_unclear = effect == Effect::Maybe && (call.retries.is_in_doubt() || call.is_create());
-    let kind = if kind == ErrorKind::Failed && is_unclear {
-        ErrorKind::Unknown
-    } else {
-        kind
-    };
+    let kind = call.retries.kind_of_error(kind, effect);
     // The same call, made afresh, would do its work again, or take its own work for a stranger's.
     let has_own_key = call.retries.key.is_some() || call.idempotence == Idempotence::Named;
     let is_unfinished = match call.is_create() {

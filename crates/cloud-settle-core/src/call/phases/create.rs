@@ -102,8 +102,7 @@ fn after_attempt(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
 }
 
 fn existed(call: &mut Invocation<'_>, read: &Response) -> Transition {
-    call.retries.clear_doubt();
-    call.retries.leftover = Effect::No;
+    call.retries.record_effect(Effect::No);
     call.history
         .overrule_refusal(Class::AlreadyExists, None, &call.cx.call);
     keep(call, read);
@@ -222,8 +221,7 @@ impl Leftover {
 }
 
 pub(super) fn left_nothing(call: &mut Invocation<'_>) -> Transition {
-    call.retries.clear_doubt();
-    call.retries.leftover = Effect::No;
+    call.retries.record_effect(Effect::No);
     call.history.resource = None;
     Transition::work_failed("the create failed, and left nothing")
 }

@@ -9,14 +9,14 @@ mod retries;
 mod timer;
 mod transition;
 
-pub use self::invocation::Checkpoint;
 pub(crate) use self::{
     history::History,
     invocation::{Invocation, LastCheck},
     kept::Kept,
     phase::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch},
     redelivery::Redelivery,
-    retries::{Effect, Patience, Retries, Seen, TargetCheck},
+    retries::{Patience, Retries, Seen, TargetCheck},
     timer::{Delay, Timer, TimerState},
     transition::{Ending, Transition, Unexplained},
 };
+pub use self::{invocation::Checkpoint, retries::Effect};

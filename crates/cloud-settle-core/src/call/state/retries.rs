@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Timer;
-use crate::model::{Class, Moment, Verdict};
+use crate::model::{Class, ErrorKind, Moment, Verdict};
 use crate::protocols::Resend;
 
 /// A call's attempts, or a workflow's. A resumed call carries on with all of it.
@@ -33,10 +33,13 @@ pub(crate) struct Retries {
 
 /// Whether a write has taken effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Effect {
+pub enum Effect {
+    /// It has not, and will not.
     #[default]
     No,
+    /// It may have, or may yet.
     Maybe,
+    /// It has.
     Yes,
 }
 
@@ -111,6 +114,25 @@ impl Retries {
         match self.is_in_doubt() {
             true => self.leftover.max(Effect::Maybe),
             false => self.leftover,
+        }
+    }
+
+    /// The kind of the error that would be `kind`, but for the write's `effect`. A plain call whose
+    /// operation has failed has failed, whatever that left. A create must know.
+    pub(crate) fn kind_of_error(&self, kind: ErrorKind, effect: Effect) -> ErrorKind {
+        match (kind, effect) {
+            (ErrorKind::Failed, Effect::Maybe) if self.is_in_doubt() || self.is_create => {
+                ErrorKind::Unknown
+            }
+            _ => kind,
+        }
+    }
+
+    /// Takes note of what has shown the write's effect. Only `Maybe` leaves any doubt standing.
+    pub(crate) fn record_effect(&mut self, effect: Effect) {
+        self.leftover = effect;
+        if effect != Effect::Maybe {
+            self.clear_doubt();
         }
     }
 

@@ -7,7 +7,7 @@ mod look;
 mod write;
 
 use cloud_settle_core::workflows::{Deleted, Recovery, WorkState, refused};
-use cloud_settle_core::{Caveat, Class, Outcome, Reason, Report, Retained};
+use cloud_settle_core::{Caveat, Class, Effect, Outcome, Reason, Report, Retained};
 use serde_json::Value;
 
 use self::look::{Found, look};
@@ -66,6 +66,7 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
             Found::Live(resource) => match sequence.target().state(&resource) {
                 WorkState::Busy | WorkState::Deleting => None,
                 WorkState::Failed if sequence.rounds().may_have_written() => {
+                    sequence.rounds().record_effect(Effect::Yes);
                     let why = "the restored resource is in a failed state";
                     return Err(refused(Class::WrongState, why).into());
                 }
