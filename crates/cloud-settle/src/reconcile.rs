@@ -141,12 +141,14 @@ impl<T: Transport> Reconcile<'_, T> {
             },
             Err(error) => error,
         };
-        *self.slot.lock() = match (error.kind(), error.resume_token()) {
+        let mut slot = self.slot.lock();
+        *slot = match (error.kind(), error.resume_token()) {
             // The slot may be stale, so the caller is given nothing new to store over a newer one.
             (ErrorKind::Aborted, _) => return Err(error),
             (ErrorKind::Pending | ErrorKind::Cancelled, Some(token)) => writer.pending(token),
             (_, token) => {
-                let (slot, retry_in) = writer.failed(error.failure(), token, &self.config.settings);
+                let (slot, retry_in) =
+                    writer.failed(&slot, error.failure(), token, &self.config.settings);
                 error.change(|failure: &mut Failure| failure.retry_in = retry_in);
                 slot
             }
@@ -184,6 +186,7 @@ impl<T: Transport> Reconcile<'_, T> {
             // Even a write that is safe to repeat must not leave while the stored slot vouches for
             // another call: an earlier one, or a later one if our slot is stale.
             stores_safe_writes: true,
+            follows_failure: writer.has_failed(),
             hook: Some(Arc::new(on_progress)),
             before_write: Some(Arc::new(before_write)),
             ..self.per_call.clone()

@@ -78,3 +78,37 @@ async fn a_step_after_the_total_deadline_sends_no_write() {
     let error = it.step(put(1).total_deadline(secs(60))).await.unwrap_err();
     assert_eq!((error.kind(), it.writes().len()), (ErrorKind::TimedOut, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_is_in_doubt_spares_a_newer_resource_when_it_is_tried_again() {
+    let made_at = |created: &str, date| {
+        (reply(200).json(json!({"systemData": {"createdAt": created}}))).header("date", date)
+    };
+    let mut it = Controller::new([
+        Reply::Lost,
+        made_at("2017-07-14T01:00:00Z", "Fri, 14 Jul 2017 02:40:01 GMT"),
+        refusal(403, "Denied", ""),
+        made_at("2017-07-14T02:40:30Z", "Fri, 14 Jul 2017 02:41:01 GMT"),
+    ]);
+    let error = it.finish(vm("DELETE")).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unknown);
+
+    sleep(secs(60)).await;
+    assert_eq!(it.finish(vm("DELETE")).await.unwrap(), Outcome::Succeeded);
+    assert_eq!(it.script.methods(), "DELETE GET DELETE GET");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lagging_read_of_the_last_failure_does_not_fail_the_next_try() {
+    let states = ["Updating", "Failed", "Updating", "Failed", "Succeeded"];
+    let mut it = Controller::new(states.map(|state| {
+        reply(200).json(json!({"size": 1, "properties": {"provisioningState": state}}))
+    }));
+    let write = || put(1).until(cloud_settle::Until::ready());
+    it.finish(write()).await.unwrap_err();
+
+    // As after a restart, only the slot knows of the failure.
+    sleep(secs(10)).await;
+    it.settle = it.settle.without_shared_state();
+    assert_eq!(it.finish(write()).await.unwrap(), Outcome::Succeeded);
+}

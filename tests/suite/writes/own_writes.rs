@@ -113,3 +113,26 @@ async fn it_is_gone_after_a_minute_or_at_once_if_we_have_deleted_it_or_its_paren
         assert_eq!(script.elapsed().as_secs(), seconds);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lagging_read_of_our_last_failure_does_not_fail_the_same_write_again() {
+    let write = || request("PATCH", &arm(VM), json!({})).until(cloud_settle::Until::ready());
+    let by_resource = vec![state("Updating")];
+    let by_operation = vec![accepted(), ok(json!({"status": "Succeeded"}))];
+    for start in [by_resource, by_operation] {
+        let script = |rest: &[Reply]| Script::new([&start, rest].concat());
+        let (settle, failed) = (Settle::new(), state("Failed"));
+        let first = script(&[failed.clone(), state("Succeeded")]);
+        after(0, &settle, &first, write()).await.unwrap_err();
+
+        let second = script(&[failed.clone(), state("Succeeded")]);
+        assert_eq!(
+            after(5, &settle, &second, write()).await.unwrap(),
+            Outcome::Succeeded
+        );
+        let error = after(5, &settle, &script(&[failed]), write())
+            .await
+            .unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Failed);
+    }
+}

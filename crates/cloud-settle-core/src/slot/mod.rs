@@ -17,7 +17,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use self::format::{ENVELOPE, Record, State};
 pub use self::plan::{Outdated, Plan, open_slot};
 pub use self::writer::SlotWriter;
-use crate::token::{TokenError, trimmed};
+use crate::token::{ResumeToken, TokenError, trimmed};
 
 /// What a reconciler stores for one resource: its last call, and how far that call has come.
 ///
@@ -71,6 +71,10 @@ impl Slot {
     /// then be applied twice.
     pub fn clear(&mut self) {
         self.0.clear();
+    }
+
+    fn token(&self) -> Option<ResumeToken> {
+        self.record().ok()??.state.token()?.ok()
     }
 
     fn record(&self) -> Result<Option<Record>, TokenError> {

@@ -98,7 +98,9 @@ fn the_wait_after_a_failure_doubles_up_to_five_minutes() {
     let waits = [0, 1, 4, 5, u32::MAX].map(|failures| {
         writer.call.failures = failures;
         let failure = Failure::new(ErrorKind::Failed, "");
-        writer.failed(&failure, None, &settings()).1
+        writer
+            .failed(&Slot::default(), &failure, None, &settings())
+            .1
     });
     assert_eq!(
         waits,

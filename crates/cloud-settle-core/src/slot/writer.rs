@@ -71,6 +71,11 @@ impl SlotWriter {
         Some(seal(self.call.clone(), record.state))
     }
 
+    /// Whether the call has failed before.
+    pub fn has_failed(&self) -> bool {
+        self.call.failures > 0
+    }
+
     /// The slot of a call that carries on from `token`.
     pub fn pending(&self, token: &ResumeToken) -> Slot {
         let token = token
@@ -88,9 +93,11 @@ impl SlotWriter {
         seal(self.call.clone(), State::Settled { status, report })
     }
 
-    /// The slot of a call that has failed, and the time until it is tried again, if it ever is.
+    /// The slot that follows `last` for a call that has failed, and the time until that is tried
+    /// again, if it ever is.
     pub fn failed(
         &self,
+        last: &Slot,
         failure: &Failure,
         token: Option<&ResumeToken>,
         settings: &Settings,
@@ -103,6 +110,12 @@ impl SlotWriter {
         };
         // An operation that cannot be read may stay so, and is given up where a repeat is safe.
         let kept = token.filter(|_| failure.kind == ErrorKind::TimedOut || !may_start_afresh);
+        // A fresh call would repeat a write that is in doubt without a read of its target.
+        let is_in_doubt = failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
+        let in_doubt = last
+            .token()
+            .filter(|it| may_start_afresh && is_in_doubt && it.is_in_doubt());
+        let kept = kept.or(in_doubt.as_ref());
         let back_off =
             times::FIRST_SLOT_RETRY.saturating_mul(2_u32.saturating_pow(self.call.failures));
         let retry_in =

@@ -166,8 +166,9 @@ impl<'a, T: Transport> Driver<'a, T> {
         let hints = self
             .peers
             .as_ref()
-            .map(|it| it.hints(&resources, &kind, self.now))
-            .unwrap_or_default();
+            .map(|it| it.hints(&resources, &kind, self.now));
+        let mut hints = hints.unwrap_or_default();
+        hints.follows_failure |= self.per_call.follows_failure;
         let (now, is_response) = (self.moment, matches!(kind, InputKind::Response { .. }));
         let Output { action, event } = self.machine.handle(Input { now, hints, kind });
         if matches!(event, Some(Event::Accepted)) {

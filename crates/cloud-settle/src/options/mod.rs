@@ -39,6 +39,8 @@ pub(crate) struct PerCall {
     pub(crate) before_write: Option<BeforeWrite>,
     /// Whether `before_write` is awaited before a write that is safe to repeat, too.
     pub(crate) stores_safe_writes: bool,
+    /// The call's slot says that it has failed before.
+    pub(crate) follows_failure: bool,
     pub(crate) slot: Option<Arc<SharedSlot>>,
     pub(crate) deadline_at: Option<Instant>,
     pub(crate) cancel: Option<Shared<BoxFuture<'static, ()>>>,

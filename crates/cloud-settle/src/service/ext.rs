@@ -79,8 +79,8 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
         B: 'a,
         R: 'a;
 
-    /// As [`reconcile`](Self::reconcile), but awaits `store` before a write that is not safe to
-    /// repeat leaves, with a slot that says "this write may have been sent".
+    /// As [`reconcile`](Self::reconcile), but awaits `store` before each write leaves, with a slot
+    /// that says "this write may have been sent".
     ///
     /// # Errors
     ///

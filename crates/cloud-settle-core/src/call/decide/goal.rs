@@ -61,12 +61,20 @@ pub(in crate::call) fn examine(
     }
 }
 
-/// Whether a read that shows a final state may be from before the write, whose values it lacks.
-pub(in crate::call) fn may_show_earlier_write(call: &Invocation<'_>, read: &Response) -> bool {
+/// Whether a read that shows a final state may be from before the write. It may if it lacks the
+/// written values, or if it shows a failure and an earlier write, perhaps of the same values, failed.
+pub(in crate::call) fn may_show_earlier_write(
+    call: &Invocation<'_>,
+    read: &Response,
+    has_failed: bool,
+) -> bool {
+    let follows_failure = call.timer.hints().follows_failure || call.retries.has_failed_operation;
+    let lacks_values =
+        || (call.history.expected_read).is_missing_from(&call.cx.edit(), read.json());
     matches!(call.goal(), Some(Goal::Ready))
         && call.timer.now() < call.timer.state().since + times::FINAL_STATE_LAG
         && !call.is_final_request()
-        && (call.history.expected_read).is_missing_from(&call.cx.edit(), read.json())
+        && ((has_failed && follows_failure) || lacks_values())
 }
 
 /// Ends the call because the resource will not become ready by itself.

@@ -73,7 +73,7 @@ impl Confirm {
         let is_start = STARTING.contains(&&*call.cx.call.action_verb());
         let is_doubtful = match finding {
             Finding::Failed if was_asked_for(call) => return met,
-            Finding::Failed if goal::may_show_earlier_write(call, read) => return not_yet,
+            Finding::Failed if goal::may_show_earlier_write(call, read, true) => return not_yet,
             Finding::NotYet(ResourceState::AtRest) if !call.cx.is_write() => {
                 return Finding::Failed;
             }

@@ -37,10 +37,14 @@ impl Poll {
             PollResult::Moved => Transition::Stay(Delay::none(Reason::Running)),
             // A read of the resource can lag and show how an earlier write ended. A new resource
             // has had no earlier write.
-            PollResult::Ended(End::Failed(..) | End::Done(_))
+            PollResult::Ended(end @ (End::Failed(..) | End::Done(_)))
                 if polled.has_path_of(&call.cx.call)
                     && self.operation.accepted != StatusCode::CREATED
-                    && goal::may_show_earlier_write(call, &poll) =>
+                    && goal::may_show_earlier_write(
+                        call,
+                        &poll,
+                        matches!(end, End::Failed(..)),
+                    ) =>
             {
                 self.on_running(call, Status::default())
             }

@@ -199,6 +199,12 @@ impl Tables {
         }
     }
 
+    /// Ends a write with an error. One that was accepted has changed its resource's state, if no more.
+    fn fail(&mut self, write: &mut Write, has_effect: bool, now: Instant) {
+        let state = (has_effect || write.was_accepted).then_some(State::InDoubt);
+        self.finish(write, state, now);
+    }
+
     /// Ends a write that has not said how it went.
     fn abandon(&mut self, write: &mut Write, now: Instant) {
         let was_sent = self.record.get(write.id).is_some_and(|it| it.was_sent);

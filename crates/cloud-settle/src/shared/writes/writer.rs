@@ -68,6 +68,8 @@ impl<'a> Writer<'a> {
             is_awaited: tables.waiting.is_awaited(write.id)
                 || parent.is_some_and(|it| it.waiting_besides(write.id) > 0),
             is_overtaken: entry.is_overtaken,
+            follows_failure: (tables.record.writes_of(entry.target.identity))
+                .any(|(_, it)| it.state == State::InDoubt),
             earlier: is_response.then(earlier).flatten(),
             ..Hints::default()
         })
@@ -99,12 +101,12 @@ impl<'a> Writer<'a> {
                 }
                 return lock(self.tables).finish(&mut write, Some(State::Succeeded(now)), now);
             }
-            Action::Finish(Ok(_)) => return lock(self.tables).finish(&mut write, None, now),
+            Action::Finish(Ok(_)) => return lock(self.tables).fail(&mut write, false, now),
             Action::Finish(Err(failure)) => {
-                let state = failure.may_have_taken_effect.then_some(State::InDoubt);
+                let has_effect = failure.may_have_taken_effect;
                 return match failure.pending.zip(self.fingerprint) {
                     Some(((_, wait), key)) => lock(self.tables).suspend(write, key, wait, now),
-                    None => lock(self.tables).finish(&mut write, state, now),
+                    None => lock(self.tables).fail(&mut write, has_effect, now),
                 };
             }
             Action::Ask(_) => Activity::Idle,

@@ -17,6 +17,7 @@ pub(super) struct Write {
     pub(super) id: CallId,
     pub(super) parent: Option<Scope>,
     pub(super) activity: Activity,
+    pub(super) was_accepted: bool,
     hold: Hold,
     /// Its last refusal named the operation of a sibling, so no attempt can work before that ends.
     is_behind_sibling: bool,
@@ -64,6 +65,7 @@ impl Write {
             id,
             parent,
             activity: Activity::Idle,
+            was_accepted: false,
             hold: if takes_turns {
                 Hold::Turn
             } else {
@@ -104,6 +106,7 @@ impl Write {
             }
         }
         if is_accepted {
+            self.was_accepted = true;
             self.release(tables, now);
             tables.record.set_state(id, State::Accepted);
             tables.overtake(id, true);
