@@ -36,37 +36,33 @@ impl SharedSlot {
 }
 
 /// Runs `step` with a shared copy of `slot`, and calls `store` whenever the step asks for it.
-pub(crate) async fn with_shared_slot<
-    S: Future,
-    F: Future<Output = Result<(), E>>,
-    E: Into<BoxError>,
->(
+pub(crate) fn with_shared_slot<S: Future, F: Future<Output = Result<(), E>>, E: Into<BoxError>>(
     slot: &mut Slot,
     mut store: impl FnMut(Slot) -> F,
     step: impl FnOnce(Arc<SharedSlot>) -> S,
-) -> S::Output {
+) -> impl Future<Output = S::Output> {
     let (to_store, mut requests) = mpsc::unbounded_channel::<(Slot, Stored)>();
     let copy = Mutex::new(slot.clone());
     let shared = Arc::new(SharedSlot {
         slot: copy,
         to_store,
     });
-    let _copy_back = CopyBack {
-        slot,
-        shared: &shared,
-    };
-    // This never ends, since `shared` keeps the channel open.
-    let mut serve = pin!(async {
-        while let Some((slot, reply)) = requests.recv().await {
-            let _ = reply.send(store(slot).await.map_err(Into::into));
-        }
-    });
-    let mut step = pin!(step(shared.clone()));
-    poll_fn(|cx| {
-        let _ = serve.as_mut().poll(cx);
-        step.as_mut().poll(cx)
-    })
-    .await
+    let step = step(shared.clone());
+    async move {
+        let _copy_back = CopyBack { slot, shared };
+        // This never ends, since `shared` keeps the channel open.
+        let mut serve = pin!(async {
+            while let Some((slot, reply)) = requests.recv().await {
+                let _ = reply.send(store(slot).await.map_err(Into::into));
+            }
+        });
+        let mut step = pin!(step);
+        poll_fn(|cx| {
+            let _ = serve.as_mut().poll(cx);
+            step.as_mut().poll(cx)
+        })
+        .await
+    }
 }
 
 /// The `store` of a caller who stores the slot only after the step.
@@ -77,7 +73,7 @@ pub(crate) fn store_nothing(_: Slot) -> Ready<Result<(), Infallible>> {
 /// Copies the slot back, even if the step is dropped half way.
 struct CopyBack<'a> {
     slot: &'a mut Slot,
-    shared: &'a SharedSlot,
+    shared: Arc<SharedSlot>,
 }
 
 impl Drop for CopyBack<'_> {

@@ -1,6 +1,7 @@
 //! `.settle()`, `.step()` and `.reconcile()` for reqwest.
 
 use cloud_settle_core::Slot;
+use futures_util::FutureExt;
 use reqwest::{Method, Request, Response};
 use reqwest_middleware::RequestBuilder;
 use tower::BoxError;
@@ -71,7 +72,9 @@ pub trait SettleRequestExt: CallOptions {
     /// # Errors
     ///
     /// As [`settle`](Self::settle).
-    fn step(self) -> impl Future<Output = Result<Step<Response>, Error>> + Send;
+    fn step(self) -> impl Future<Output = Result<Step<Response>, Error>> + Send {
+        self.no_wait().settle().map(Step::of)
+    }
 
     /// Starts or continues this call for one step, and records its progress in `slot`. Store the
     /// slot afterwards if it has changed, whatever the result.
@@ -111,7 +114,9 @@ pub trait SettleRequestExt: CallOptions {
     fn reconcile(
         self,
         slot: &mut Slot,
-    ) -> impl Future<Output = Result<Step<Response>, Error>> + Send;
+    ) -> impl Future<Output = Result<Step<Response>, Error>> + Send {
+        self.reconcile_with(slot, store_nothing)
+    }
 
     /// As [`reconcile`](Self::reconcile), but awaits `store` before each write leaves, with a slot
     /// that says "this write may have been sent". So a crash never repeats a write that is not safe
@@ -130,7 +135,12 @@ pub trait SettleRequestExt: CallOptions {
     ) -> impl Future<Output = Result<Step<Response>, Error>> + Send
     where
         F: Future<Output = Result<(), E>> + Send,
-        E: Into<BoxError>;
+        E: Into<BoxError>,
+    {
+        with_shared_slot(slot, store, |shared| {
+            set(self, |it| it.slot = Some(shared)).step()
+        })
+    }
 }
 
 impl SettleRequestExt for RequestBuilder {
@@ -149,28 +159,5 @@ impl SettleRequestExt for RequestBuilder {
         }
         let response = client.execute_with_extensions(request, &mut extensions);
         response.await.map_err(recover)?.try_into()
-    }
-
-    async fn step(self) -> Result<Step<Response>, Error> {
-        Step::of(self.no_wait().settle().await)
-    }
-
-    async fn reconcile(self, slot: &mut Slot) -> Result<Step<Response>, Error> {
-        self.reconcile_with(slot, store_nothing).await
-    }
-
-    async fn reconcile_with<F, E>(
-        self,
-        slot: &mut Slot,
-        store: impl FnMut(Slot) -> F + Send,
-    ) -> Result<Step<Response>, Error>
-    where
-        F: Future<Output = Result<(), E>> + Send,
-        E: Into<BoxError>,
-    {
-        with_shared_slot(slot, store, |shared| {
-            set(self, |it| it.slot = Some(shared)).step()
-        })
-        .await
     }
 }

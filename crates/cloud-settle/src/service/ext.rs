@@ -8,6 +8,7 @@ use futures_util::future::{BoxFuture, FutureExt};
 use http::{Method, Request, Response};
 use tower::{BoxError, Service};
 
+use super::sealed::Sealed;
 use crate::error::Error;
 use crate::handshake::{Handshake, recover};
 use crate::options::{CallOptions, PerCall, UNSENDABLE, set};
@@ -18,7 +19,7 @@ use crate::shared_slot::{store_nothing, with_shared_slot};
 /// outcome.
 ///
 /// Dropping a future stops every request. The cloud's operation carries on.
-pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
+pub trait SettleServiceExt<B, R>: Sealed<B, R> {
     /// Makes the call, and waits until the cloud has settled.
     ///
     /// # Errors
@@ -62,7 +63,10 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
     ) -> BoxFuture<'a, Result<Step<Response<R>>, Error>>
     where
         B: 'a,
-        R: 'a;
+        R: 'a,
+    {
+        Box::pin(self.settle(request.no_wait()).map(Step::of))
+    }
 
     /// Takes one step towards `request`, from wherever `slot` stands, and updates `slot`. Store
     /// it afterwards if it has changed, whatever the result. See [`Slot`].
@@ -77,7 +81,10 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
     ) -> BoxFuture<'a, Result<Step<Response<R>>, Error>>
     where
         B: 'a,
-        R: 'a;
+        R: 'a,
+    {
+        self.reconcile_with(request, slot, store_nothing)
+    }
 
     /// As [`reconcile`](Self::reconcile), but awaits `store` before each write leaves, with a slot
     /// that says "this write may have been sent".
@@ -96,7 +103,12 @@ pub trait SettleServiceExt<B, R>: sealed::Sealed<B, R> {
         B: 'a,
         R: 'a,
         F: Future<Output = Result<(), E>> + Send + 'a,
-        E: Into<BoxError> + 'a;
+        E: Into<BoxError> + 'a,
+    {
+        Box::pin(with_shared_slot(slot, store, |shared| {
+            self.step(set(request, |it| it.slot = Some(shared)))
+        }))
+    }
 }
 
 // The futures are boxed. With `impl Future`, the compiler cannot prove that a task which awaits one
@@ -128,52 +140,4 @@ where
             response.await.map_err(recover)?.try_into()
         })
     }
-
-    fn step<'a>(
-        &'a mut self,
-        request: Request<B>,
-    ) -> BoxFuture<'a, Result<Step<Response<R>>, Error>>
-    where
-        B: 'a,
-        R: 'a,
-    {
-        Box::pin(self.settle(request.no_wait()).map(Step::of))
-    }
-
-    fn reconcile<'a>(
-        &'a mut self,
-        request: Request<B>,
-        slot: &'a mut Slot,
-    ) -> BoxFuture<'a, Result<Step<Response<R>>, Error>>
-    where
-        B: 'a,
-        R: 'a,
-    {
-        self.reconcile_with(request, slot, store_nothing)
-    }
-
-    fn reconcile_with<'a, F, E>(
-        &'a mut self,
-        request: Request<B>,
-        slot: &'a mut Slot,
-        store: impl FnMut(Slot) -> F + Send + 'a,
-    ) -> BoxFuture<'a, Result<Step<Response<R>>, Error>>
-    where
-        B: 'a,
-        R: 'a,
-        F: Future<Output = Result<(), E>> + Send + 'a,
-        E: Into<BoxError> + 'a,
-    {
-        Box::pin(with_shared_slot(slot, store, |shared| {
-            self.step(set(request, |it| it.slot = Some(shared)))
-        }))
-    }
-}
-
-mod sealed {
-    use http::{Request, Response};
-
-    pub trait Sealed<B, R> {}
-
-    impl<S: tower::Service<Request<B>, Response = Response<R>>, B, R> Sealed<B, R> for S {}
 }

@@ -70,3 +70,11 @@ where
         ))
     }
 }
+
+mod sealed {
+    use http::{Request, Response};
+
+    pub trait Sealed<B, R> {}
+
+    impl<S: tower::Service<Request<B>, Response = Response<R>>, B, R> Sealed<B, R> for S {}
+}

@@ -15,6 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tower::{BoxError, Service};
 
+use super::sealed::Sealed;
 use crate::error::{Error, absolute_url};
 use crate::workflows::{self, Client, List, Reply, Start, Updated};
 
@@ -48,7 +49,7 @@ use crate::workflows::{self, Client, List, Reply, Start, Updated};
 /// # Ok(())
 /// # }
 /// ```
-pub trait WorkflowServiceExt<B, R>: sealed::Sealed<B, R> {
+pub trait WorkflowServiceExt<B, R>: Sealed<B, R> {
     /// Reads the resource, lets `change` edit it, and writes it back with `request`.
     ///
     /// The request names the write, and has an empty body: a PUT, a PATCH, or a POST to
@@ -230,12 +231,4 @@ where
             body.map_err(Into::into).boxed_unsync()
         }))
     }
-}
-
-mod sealed {
-    use http::{Request, Response};
-
-    pub trait Sealed<B, R> {}
-
-    impl<S: tower::Service<Request<B>, Response = Response<R>>, B, R> Sealed<B, R> for S {}
 }
