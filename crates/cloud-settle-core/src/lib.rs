@@ -55,7 +55,7 @@ pub use self::{
 pub use self::{
     call::{
         Action, Cause, Checkpoint, EarlierWrite, Effect, Event, Failure, Finished, Hints, Input,
-        InputKind, Machine, Output, Purpose, Request, Wait,
+        InputKind, Machine, Output, Purpose, Remedies, Request, Wait,
     },
     classify::{ErrorSummary, Symptom},
     clouds::rules_page,

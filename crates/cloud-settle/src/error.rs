@@ -6,7 +6,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cloud_settle_core::workflows::Remedies;
 use cloud_settle_core::{
     Class, CreateEnding, ErrorKind, ErrorSummary, Failure, Report, ResumeToken, TokenError,
     TransportError,
@@ -272,13 +271,13 @@ impl Error {
 
     /// Whether the class is [`NameHeld`](Class::NameHeld), and `restore` applies to the type.
     pub fn can_restore(&self) -> bool {
-        Remedies::of(self.failure()).is_some_and(|it| it.restore)
+        self.failure().remedies.is_some_and(|it| it.restore)
     }
 
     /// Whether the class is [`NameHeld`](Class::NameHeld), and `purge` applies to the type. The
     /// resource may still have purge protection.
     pub fn can_purge(&self) -> bool {
-        Remedies::of(self.failure()).is_some_and(|it| it.purge)
+        self.failure().remedies.is_some_and(|it| it.purge)
     }
 
     /// The locations that a [`List`](crate::List) lacks, if that is why it failed. It has then given
@@ -327,8 +326,7 @@ impl From<reqwest_middleware::Error> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.failure.fmt(f)?;
-        Remedies::of(self.failure()).map_or(Ok(()), |it| write!(f, "; {it}"))
+        self.0.failure.fmt(f)
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use crate::call::remedies::Remedies;
 use crate::call::state::{Checkpoint, Phase};
 use crate::classify::ErrorSummary;
 use crate::http::{MAX_SHOWN_URL, one_line};
@@ -21,6 +22,8 @@ pub struct Failure {
     pub call: Box<str>,
     /// The last error that the cloud gave.
     pub error: Option<ErrorSummary>,
+    /// Set if that error is about a name which is held.
+    pub remedies: Option<Remedies>,
     /// The last status word seen.
     pub last_state: Option<Box<str>>,
     /// How far the operation had come, from 0 to 100.
@@ -51,6 +54,7 @@ impl Failure {
             why: why.into(),
             call: Box::default(),
             error: None,
+            remedies: None,
             last_state: None,
             percent: None,
             report: Report::default(),
@@ -115,7 +119,8 @@ impl fmt::Display for Failure {
             (None, Some(_)) => f.write_str("; can be resumed"),
             (None, None) if attempts > 0 => f.write_str("; nothing to resume"),
             (None, None) => Ok(()),
-        }
+        }?;
+        self.remedies.map_or(Ok(()), |it| write!(f, "; {it}"))
     }
 }
 

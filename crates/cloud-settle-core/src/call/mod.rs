@@ -8,6 +8,8 @@ mod event;
 
 mod state;
 
+mod remedies;
+
 mod failure;
 mod io;
 
@@ -29,5 +31,6 @@ pub use self::{
     failure::Failure,
     io::{Action, Finished, Input, InputKind, Output, Request, Wait},
     machine::Machine,
+    remedies::Remedies,
     state::{Checkpoint, Effect},
 };

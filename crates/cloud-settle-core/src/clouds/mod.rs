@@ -21,6 +21,7 @@ use std::time::{Duration, SystemTime};
 use http::Method;
 use serde_json::Value;
 
+pub(crate) use self::azure::ArmPath;
 use self::editing::Editing;
 use self::paging::Paging;
 pub(crate) use self::rule_names::rules_named;

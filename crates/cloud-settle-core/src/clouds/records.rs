@@ -4,6 +4,7 @@
 use serde_json::Value;
 use url::Url;
 
+use super::ArmPath;
 use crate::http::{Call, Link, ProtocolError, date, json, text::canonical_path};
 use crate::model::Retained;
 use crate::protocols::Context;
@@ -77,13 +78,13 @@ impl RecordPlace {
         let own = canonical_path(cx.call.url.path());
         let text = |record, field| json::text(record, field).map(canonical_path);
         let is_named = |group: Option<&str>, name: Option<&str>| {
-            (group, name) == (name_in(&own, "resourcegroups"), Some(last(&own)))
+            (group, name) == (ArmPath(&own).group(), Some(last(&own)))
         };
         let is_own = |record: &&'v Value| match identity {
             NamedBy::Field(field) => text(record, field).as_ref() == Some(&own),
             NamedBy::Group => text(record, "id").is_some_and(|id| {
-                name_in(&id, "subscriptions") == name_in(&own, "subscriptions")
-                    && is_named(name_in(&id, "resourcegroups"), Some(last(&id)))
+                ArmPath(&id).subscription() == ArmPath(&own).subscription()
+                    && is_named(ArmPath(&id).group(), Some(last(&id)))
             }),
             NamedBy::Parts(group, name) => is_named(
                 text(record, group).as_deref(),
@@ -115,7 +116,7 @@ impl RecordPlace {
                 format!("{}/{collection}/{name}", parent.rsplit_once('/')?.0)
             }
             Self::Listed(collection, NamedBy::Group) => {
-                let group = name_in(own, "resourcegroups")?;
+                let group = ArmPath(own).group()?;
                 format!("{}/resourceGroups/{group}/{collection}/{name}", scope()?)
             }
             Self::Listed(collection, _) => format!("{}/{collection}/{name}", scope()?),
@@ -149,7 +150,7 @@ pub(crate) fn is_purge_protected(record: &Value) -> bool {
 /// A record's location as a URL has it. One that could change the URL's meaning counts as none.
 pub(crate) fn location(record: &Value) -> Option<String> {
     let named = (json::text(record, "properties.location").or(json::text(record, "location")))
-        .or_else(|| name_in(json::text(record, "id")?, "locations"))?;
+        .or_else(|| ArmPath(json::text(record, "id")?).location())?;
     let location = named.replace(' ', "").to_lowercase();
     let is_plain = !location.is_empty() && location.bytes().all(|it| it.is_ascii_alphanumeric());
     is_plain.then_some(location)
@@ -157,19 +158,11 @@ pub(crate) fn location(record: &Value) -> Option<String> {
 
 /// `/subscriptions/{id}/providers/{namespace}` for the call's resource.
 fn provider(call: &Call<'_>) -> Option<String> {
-    let subscription = name_in(call.url.path(), "subscriptions")?;
-    let namespace = call.segments().nth_back(2)?;
+    let path = ArmPath::of(call);
+    let (subscription, namespace) = (path.subscription()?, path.namespace()?);
     Some(format!(
         "/subscriptions/{subscription}/providers/{namespace}"
     ))
-}
-
-/// The name that follows `collection` in an id, whose segments alternate between the two.
-pub(crate) fn name_in<'a>(id: &'a str, collection: &str) -> Option<&'a str> {
-    let segments = id.split('/').filter(|it| !it.is_empty());
-    let mut pairs = segments.clone().zip(segments.skip(1)).step_by(2);
-    let (_, name) = pairs.find(|(kind, _)| kind.eq_ignore_ascii_case(collection))?;
-    Some(name)
 }
 
 fn last(id: &str) -> &str {

@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use sha2::{Digest as _, Sha256};
 use url::{Position, Url};
 
+use crate::catalogue::is_version;
 use crate::http::without_credentials;
 use crate::model::{Cloud, Scope};
 use crate::protocols::Context;
@@ -28,10 +29,9 @@ impl Identity {
     pub(super) fn of(cx: &Context<'_>, url: &Url) -> Self {
         let mut segments: Vec<_> = url.path().split('/').filter(|it| !it.is_empty()).collect();
         // A resource is the same in every version of a Google API.
-        let is_version =
-            |it: &&str| matches!(it.as_bytes(), [b'v', b'0'..=b'9', ..] | b"alpha" | b"beta");
+
         if cx.cloud == Cloud::Gcp
-            && let Some(version) = segments.iter().take(3).position(is_version)
+            && let Some(version) = segments.iter().take(3).position(|it| is_version(it))
         {
             segments.remove(version);
         }

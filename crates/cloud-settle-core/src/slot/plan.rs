@@ -7,10 +7,12 @@ use url::Url;
 
 use super::format::{Failed, Record, State};
 use super::{Slot, SlotWriter, stored_url};
-use crate::call::{Checkpoint, Failure, Finished};
+use crate::call::{Checkpoint, Failure, Finished, Remedies};
 use crate::classify::ErrorSummary;
+use crate::clouds;
 use crate::http::{Call, Payload, Response, one_line};
 use crate::model::{Caveat, ErrorKind, Options, Report, Settings};
+use crate::protocols::Context;
 use crate::token::{ResumeToken, TokenError, fingerprint, is_fingerprint_of, unix_micros};
 
 /// What to do in this step.
@@ -102,9 +104,10 @@ fn plan(
     let now = unix_micros(settings);
     Ok(match record.state {
         State::Settled { status, report } => Plan::Settled(settled(status, report)?),
-        State::Failed(failed) if failed.retry_at.is_none_or(|at| now < at) => {
-            Plan::Failed(failure(*failed, call, now), token)
-        }
+        State::Failed(failed) if failed.retry_at.is_none_or(|at| now < at) => Plan::Failed(
+            failure(*failed, &clouds::context(*call, settings, options), now),
+            token,
+        ),
         State::Pending(_) | State::Failed(_) => match token {
             Some(token) if token.is_in_doubt() => Plan::Recover(writer, token),
             token => Plan::Run(writer, token),
@@ -151,19 +154,21 @@ fn settled(status: u16, mut report: Report) -> Result<Finished, TokenError> {
 }
 
 /// A slot can be forged, so its text is cleaned like a server's.
-fn failure(mut failed: Failed, call: &Call<'_>, now: u64) -> Box<Failure> {
+fn failure(mut failed: Failed, cx: &Context<'_>, now: u64) -> Box<Failure> {
     let clean = |text: &str| one_line(text, usize::MAX);
     failed.report.operation = failed.report.operation.as_deref().map(clean);
+    let error = failed.error.map(|error| ErrorSummary {
+        status: error.status,
+        codes: error.codes,
+        rule: error.rule,
+        message: error.message.as_deref().map(clean),
+        ..ErrorSummary::of_class(error.class)
+    });
     Box::new(Failure {
         why: String::from(clean(&failed.why)).into(),
-        call: call.to_string().into(),
-        error: failed.error.map(|error| ErrorSummary {
-            status: error.status,
-            codes: error.codes,
-            rule: error.rule,
-            message: error.message.as_deref().map(clean),
-            ..ErrorSummary::of_class(error.class)
-        }),
+        call: cx.call.to_string().into(),
+        remedies: Remedies::of(cx, error.as_ref()),
+        error,
         last_state: failed.last_state,
         report: failed.report,
         // Only the error's text depends on this. Its token is the slot's.

@@ -4,7 +4,7 @@
 //! reads their responses, and says whether to go round again.
 
 mod list;
-mod remedies;
+
 mod retention;
 mod rounds;
 mod target;
@@ -12,7 +12,6 @@ mod update;
 
 pub use self::{
     list::{Page, Pages},
-    remedies::Remedies,
     retention::{Deleted, Recovery, Search},
     rounds::Rounds,
     target::{JsonResponse, WorkState, WorkflowTarget, refused},

@@ -9,6 +9,7 @@ use super::target::{protocol, refused, usage};
 use super::update::set_field;
 use super::{Request, WorkflowTarget};
 use crate::call::Failure;
+use crate::clouds::ArmPath;
 use crate::clouds::records::{self, MAX_PAGES};
 use crate::http::json;
 use crate::model::{Class, Retained};
@@ -191,7 +192,7 @@ impl<'a> Recovery<'a> {
             return None;
         };
         let mut request = self.read()?;
-        let subscription = records::name_in(self.target.request.url.path(), "subscriptions")?;
+        let subscription = ArmPath::of(self.target.call()).subscription()?;
         (request.url).set_path(&format!("/subscriptions/{subscription}"));
         request.url.set_query(Some(SUBSCRIPTIONS));
         let has_tenant = json::at(&self.own_body().ok()?, put.tenant?).is_some();

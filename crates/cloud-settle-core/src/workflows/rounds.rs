@@ -212,6 +212,7 @@ impl<'a> Rounds<'a> {
                 call => call.into(),
             },
             error: failure.error.as_ref().or(earlier).cloned(),
+            remedies: failure.remedies,
             last_state: failure.last_state.clone(),
             percent: failure.percent,
             report: self.report(None),

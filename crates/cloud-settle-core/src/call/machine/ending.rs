@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::call::failure::Failure;
 use crate::call::io::{Action, Finished, Wait};
 use crate::call::phases::{create, search};
+use crate::call::remedies::Remedies;
 use crate::call::state::{Delay, Effect, Ending, Invocation, Phase, Redelivery, Transition};
 use crate::clouds::Idempotence;
 use crate::http::{Link, RequestIds};
@@ -179,6 +180,7 @@ fn failure(
     Box::new(Failure {
         call: call.cx.call.to_string().into(),
         error: error.map(|error| (**error).clone()),
+        remedies: Remedies::of(&call.cx, error.map(Box::as_ref)),
         last_state: history.status.word.clone(),
         percent: history.status.percent,
         report,

@@ -2,6 +2,7 @@
 
 use crate::http::{Call, text::is_under};
 use crate::model::Cloud;
+use crate::protocols::azure::is_graph;
 
 const RESOURCE_MANAGER: [&str; 3] = [
     "management.azure.com",
@@ -11,7 +12,7 @@ const RESOURCE_MANAGER: [&str; 3] = [
 
 /// `cloudapp.azure.com`, `azure-api.net` and `trafficmanager.net` are left out on purpose: they
 /// front customers' own servers.
-const DATA_PLANE: [&str; 42] = [
+const DATA_PLANE: [&str; 38] = [
     "core.windows.net",
     "core.usgovcloudapi.net",
     "core.chinacloudapi.cn",
@@ -46,10 +47,6 @@ const DATA_PLANE: [&str; 42] = [
     "batch.azure.com",
     "dev.azure.com",
     "api.fabric.microsoft.com",
-    "graph.microsoft.com",
-    "graph.microsoft.us",
-    "dod-graph.microsoft.us",
-    "microsoftgraph.chinacloudapi.cn",
     "graph.windows.net",
     "login.microsoftonline.com",
     "login.microsoftonline.us",
@@ -60,10 +57,8 @@ pub(crate) fn by_host(host: &str) -> Option<Cloud> {
     if RESOURCE_MANAGER.contains(&host) {
         return Some(Cloud::Azure);
     }
-    let mut domains = DATA_PLANE.iter();
-    domains
-        .any(|domain| host == *domain || is_under(host, domain))
-        .then_some(Cloud::AzureDataPlane)
+    let has_host = |domain: &&str| host == *domain || is_under(host, domain);
+    (is_graph(host) || DATA_PLANE.iter().any(has_host)).then_some(Cloud::AzureDataPlane)
 }
 
 /// No list of hosts is complete, but every Azure API wants `api-version`.

@@ -2,18 +2,22 @@
 
 use crate::http::Call;
 
-/// A URL's path, in which types and names alternate. An action or a collection may follow them.
+/// A URL's path or a resource's id, in which types and names alternate. An action or a collection may follow them.
 #[derive(Clone, Copy)]
-pub(super) struct ArmPath<'a>(Call<'a>);
+pub(crate) struct ArmPath<'a>(pub(crate) &'a str);
 
 impl<'a> ArmPath<'a> {
-    pub(super) fn of(call: &Call<'a>) -> Self {
-        Self(*call)
+    pub(crate) fn of(call: &Call<'a>) -> Self {
+        Self(call.url.path())
+    }
+
+    fn segments(self) -> impl Iterator<Item = &'a str> {
+        self.0.split('/').filter(|it| !it.is_empty())
     }
 
     /// Each type, with its name if it has one. The name after `providers` is a namespace.
     fn pairs(self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
-        let mut segments = self.0.segments();
+        let mut segments = self.segments();
         std::iter::from_fn(move || Some((segments.next()?, segments.next())))
     }
 
@@ -22,25 +26,29 @@ impl<'a> ArmPath<'a> {
     }
 
     /// There is none in the URL of something that belongs to the tenant.
-    pub(super) fn subscription(self) -> Option<&'a str> {
+    pub(crate) fn subscription(self) -> Option<&'a str> {
         let (root, id) = self.pairs().next()?;
         id.filter(|_| root.eq_ignore_ascii_case("subscriptions"))
     }
 
+    pub(crate) fn group(self) -> Option<&'a str> {
+        self.name_in("resourceGroups")
+    }
+
     /// The provider, as in `Microsoft.Network`.
-    pub(super) fn namespace(self) -> Option<&'a str> {
+    pub(crate) fn namespace(self) -> Option<&'a str> {
         self.name_in("providers")
     }
 
-    pub(super) fn location(self) -> Option<&'a str> {
+    pub(crate) fn location(self) -> Option<&'a str> {
         self.name_in("locations")
     }
 
     /// The segments through the top-level resource: `…/providers/{namespace}/{type}/{name}`.
     pub(super) fn parent(self) -> Option<impl Iterator<Item = &'a str>> {
         let length = 2 * self.pairs().position(|it| is_providers(it.0))? + 4;
-        self.0.segments().nth(length - 1)?;
-        Some(self.0.segments().take(length))
+        self.segments().nth(length - 1)?;
+        Some(self.segments().take(length))
     }
 
     /// The namespaces and the types, without the names.

@@ -20,6 +20,7 @@ use serde_json::Value;
 
 pub(super) use self::envelope::parse_error;
 pub(super) use self::hosts::{by_host, by_shape};
+pub(crate) use self::id::ArmPath;
 pub(super) use self::rules::rules;
 use super::paging::Paging;
 use super::writes::{NewResource, Precondition, time_in};
@@ -206,7 +207,7 @@ impl Conventions for Azure {
 
     fn paging(&self, cx: &Context<'_>) -> Result<Paging, &'static str> {
         // As azure-mgmt-policyinsights 1.0.1 follows them.
-        let action = id::ArmPath::of(&cx.call).action().unwrap_or_default();
+        let action = ArmPath::of(&cx.call).action().unwrap_or_default();
         Ok(Paging {
             posts_to_links: cx.call.method == Method::POST
                 && action.eq_ignore_ascii_case("queryResults"),

@@ -42,12 +42,9 @@ pub(super) const CREATION_TIMES: [&str; 8] = [
 pub(super) fn key(cx: &Context<'_>) -> Option<IdempotencyKey> {
     let route = cx.route();
     let facts = route.facts();
-    let place = match facts.get("key") {
-        None if facts.is_known() => return None,
-        None | Some("") => Place::Query("requestId"),
-        Some(_) if route.is_upload() => return None,
-        Some(place) => Place::parse(place),
-    };
+    // The body of an upload is the user's own.
+    let place =
+        url::key_place(&facts).filter(|it| !route.is_upload() || matches!(it, Place::Query(_)))?;
     let own = place.get(&cx.call);
     let is_own_valid = (own.as_deref()).is_some_and(|it| facts.has("anyKey") || is_uuid(it));
     let minutes = facts.get("minutes").and_then(|it| it.parse::<u64>().ok());

@@ -3,7 +3,7 @@
 use http::Method;
 use url::Url;
 
-use crate::catalogue::{Route, is_version};
+use crate::catalogue::{Facts, Route, is_version};
 use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text, without_verb};
 use crate::protocols::{Context, WaitMethod};
 
@@ -165,13 +165,16 @@ pub(crate) fn by_name(cx: &Context<'_>, name: &str) -> Result<Link, ProtocolErro
     Ok(link(cx, &path, None))
 }
 
-/// Whether the request has a `requestId`, by which the API may know a repeat.
+/// Where the call's method takes a `requestId`, by which the API knows a repeat. One that is not
+/// known may take it in the query.
+pub(crate) fn key_place(facts: &Facts) -> Option<Place> {
+    match facts.get("key") {
+        None if facts.is_known() => None,
+        None | Some("") => Some(Place::Query("requestId")),
+        Some(place) => Some(Place::parse(place)),
+    }
+}
+
 pub(crate) fn has_request_id(cx: &Context<'_>) -> bool {
-    let facts = cx.route().facts();
-    let place = match facts.get("key") {
-        None if facts.is_known() => return false,
-        None | Some("") => "?requestId",
-        Some(place) => place,
-    };
-    Place::parse(place).get(&cx.call).is_some()
+    key_place(&cx.route().facts()).is_some_and(|it| it.get(&cx.call).is_some())
 }

@@ -1,15 +1,13 @@
 //! What can be done about a name that a soft-deleted resource holds.
 
 use std::fmt;
-use std::time::SystemTime;
 
-use http::{HeaderMap, Method};
-use url::Url;
+use http::Method;
 
-use crate::call::Failure;
-use crate::clouds;
-use crate::http::{Call, Payload};
-use crate::model::{Class, Cloud, Settings};
+use crate::classify::ErrorSummary;
+use crate::http::Call;
+use crate::model::Class;
+use crate::protocols::Context;
 
 /// Which calls can deal with the soft-deleted resource that holds a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,34 +19,26 @@ pub struct Remedies {
 }
 
 impl Remedies {
-    /// `None` unless a call has failed because a name is held.
-    pub fn of(failure: &Failure) -> Option<Self> {
-        failure
-            .error
-            .as_ref()
-            .filter(|it| it.class == Class::NameHeld)?;
-        let url = Url::parse(failure.call.split_once(' ')?.1).ok()?;
-        let (own, settings) = (url.path(), Settings::new(|| SystemTime::UNIX_EPOCH));
+    /// `None` unless the call has failed because a name is held.
+    pub(crate) fn of(cx: &Context<'_>, error: Option<&ErrorSummary>) -> Option<Self> {
+        error.filter(|it| it.class == Class::NameHeld)?;
+        let (own, mut url) = (cx.call.url.path(), cx.call.url.clone());
         // A create may go to the collection, or to an action such as `…/keys/k/create`.
         let acted_on = own.strip_suffix("/create").or(own.strip_suffix("/import"));
         let member = format!("{own}/-");
         let row = [own, acted_on.unwrap_or(&member)]
             .into_iter()
             .find_map(|path| {
-                let clouds = match own.to_lowercase().starts_with("/subscriptions/") {
-                    true => &[Cloud::Azure][..],
-                    false => &[Cloud::AzureDataPlane, Cloud::Gcp],
-                };
-                let mut url = url.clone();
                 url.set_path(path);
-                let call = Call {
-                    method: &Method::GET,
-                    url: &url,
-                    headers: &HeaderMap::new(),
-                    body: Payload::Bytes(&[]),
-                };
-                (clouds.iter())
-                    .find_map(|it| (clouds::conventions(*it).tables().retention)(&call, &settings))
+                let (method, url) = (&Method::GET, &url);
+                (cx.tables.retention)(
+                    &Call {
+                        method,
+                        url,
+                        ..cx.call
+                    },
+                    cx.settings,
+                )
             });
         Some(Self {
             restore: row.as_ref().is_some_and(|it| it.restore.is_ok()),
