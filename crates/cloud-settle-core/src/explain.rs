@@ -1,14 +1,13 @@
 //! What the rules make of one error, without making a call.
 
-use std::fmt;
-
 use crate::clouds;
 use crate::http::{Call, Response};
 use crate::model::{Class, Options, Settings, Verdict};
 
 /// The class and the verdict that an error gets, and the rule that gives them. `Settle::explain`
 /// returns it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("class: {class}; verdict: {verdict}; rule: {}", self.rule().unwrap_or("none"))]
 pub struct Explanation {
     class: Class,
     verdict: Verdict,
@@ -45,16 +44,5 @@ impl Explanation {
     /// The name of the rule that matched, if any did.
     pub fn rule(&self) -> Option<&str> {
         self.rule.as_deref()
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { class, verdict, .. } = self;
-        write!(
-            f,
-            "class: {class}; verdict: {verdict}; rule: {}",
-            self.rule().unwrap_or("none")
-        )
     }
 }

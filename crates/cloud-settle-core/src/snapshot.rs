@@ -27,7 +27,8 @@ pub enum Readiness {
 }
 
 /// A read that is kept, so that only a caller who asks for its [`Readiness`] pays to parse it.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Snapshot(..)")]
 pub struct Snapshot {
     url: Url,
     cloud: Cloud,
@@ -75,11 +76,5 @@ impl Snapshot {
             ResourceState::Failed => Readiness::Failed,
             _ => Readiness::Unknown,
         }
-    }
-}
-
-impl std::fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Snapshot").finish_non_exhaustive()
     }
 }

@@ -1,6 +1,5 @@
 //! What the finish hook is told.
 
-use std::fmt;
 use std::sync::Arc;
 
 use cloud_settle_core::{Call, Class, ErrorSummary, Outcome, Report};
@@ -36,6 +35,7 @@ pub(crate) type FinishHook = Arc<dyn Fn(&Completion<'_>) + Send + Sync>;
 /// # }
 /// # #[cfg(not(feature = "reqwest"))] fn main() {}
 /// ```
+#[derive(derive_more::Debug)]
 pub struct Completion<'a> {
     pub(crate) call: &'a Call<'a>,
     pub(crate) result: Result<Outcome, &'a Error>,
@@ -84,15 +84,5 @@ impl Completion<'_> {
             Ok(_) => self.last_refusal?.rule(),
             Err(error) => error.rule(),
         }
-    }
-}
-
-impl fmt::Debug for Completion<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Completion")
-            .field("call", self.call)
-            .field("result", &self.result)
-            .field("report", self.report)
-            .finish_non_exhaustive()
     }
 }

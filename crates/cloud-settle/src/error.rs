@@ -40,7 +40,8 @@ pub(crate) struct Refusal(pub(crate) Error);
 ///     }
 /// }
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Display)]
+#[display("{}", _0.failure)]
 pub struct Error(Arc<Inner>);
 
 struct Inner {
@@ -321,12 +322,6 @@ impl From<TokenError> for Error {
 impl From<reqwest_middleware::Error> for Error {
     fn from(error: reqwest_middleware::Error) -> Self {
         Self::recover(error.into())
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.failure.fmt(f)
     }
 }
 

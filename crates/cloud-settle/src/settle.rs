@@ -1,6 +1,5 @@
 //! A client's settings.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -40,8 +39,9 @@ use crate::schedule::Schedule;
 /// cloud.ledger().assert_gone(VM);
 /// # Ok(()) }
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 #[must_use = "settings do nothing until they are added to a client"]
+#[debug("Settle({:?})", _0.settings)]
 pub struct Settle(pub(crate) Arc<Config>);
 
 impl Settle {
@@ -401,11 +401,5 @@ impl Settle {
 impl Default for Settle {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-impl fmt::Debug for Settle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Settle").field(&self.0.settings).finish()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::sync::Arc;
-use std::{fmt, io, iter};
+use std::{io, iter};
 
 use cloud_settle_core::TransportError;
 use tower::BoxError;
@@ -22,7 +22,8 @@ use tower::BoxError;
 /// assert_eq!(error.to_string(), "the request was not sent");
 /// assert_eq!(error.source().unwrap().to_string(), "the client secret has expired");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("the request was not sent")]
 pub struct NotSent {
     source: Arc<dyn Error + Send + Sync>,
     is_permanent: bool,
@@ -47,12 +48,6 @@ impl NotSent {
     }
 }
 
-impl fmt::Display for NotSent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the request was not sent")
-    }
-}
-
 impl Error for NotSent {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         Some(&*self.source)
@@ -68,11 +63,11 @@ impl From<NotSent> for reqwest_middleware::Error {
 
 /// Wraps a connect error that does not prove that the request never left.
 #[cfg(feature = "reqwest")]
-#[derive(Debug, thiserror::Error)]
-#[error(
+#[derive(Debug, derive_more::Display, derive_more::Error)]
+#[display(
     "a connection failed, perhaps after a redirect; a client from `client_builder()` follows none"
 )]
-pub(crate) struct MaybeDelivered(#[source] pub(crate) BoxError);
+pub(crate) struct MaybeDelivered(pub(crate) BoxError);
 
 type Cause = dyn Error + 'static;
 

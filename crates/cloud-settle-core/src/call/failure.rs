@@ -13,6 +13,10 @@ use crate::http::{MAX_SHOWN_URL, one_line};
 use crate::model::{ErrorKind, Reason, Report, Rounded};
 
 /// Everything that the public error reports, except the resume token and the transport's error.
+///
+/// `Debug` leaves out the checkpoint and the responses, since they may hold secrets.
+#[derive(derive_more::Debug)]
+#[debug("Failure({self})")]
 pub struct Failure {
     /// How the call ended.
     pub kind: ErrorKind,
@@ -121,14 +125,5 @@ impl fmt::Display for Failure {
             (None, None) => Ok(()),
         }?;
         self.remedies.map_or(Ok(()), |it| write!(f, "; {it}"))
-    }
-}
-
-/// The checkpoint and the write's response are left out, since they may hold secrets.
-impl fmt::Debug for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Failure")
-            .field(&format_args!("{self}"))
-            .finish()
     }
 }

@@ -17,7 +17,7 @@ const MAX_DETAIL: usize = 2048;
 const MAX_DETAILS: usize = 24;
 
 /// A cloud's error and its classification. All of it is safe to print, except the body.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct ErrorSummary {
     pub(crate) status: Option<u16>,
     pub(crate) codes: Vec<Box<str>>,
@@ -30,6 +30,7 @@ pub struct ErrorSummary {
     pub(crate) message: Option<Box<str>>,
     pub(crate) details: Vec<Box<str>>,
     pub(crate) cause: Option<Box<str>>,
+    #[debug(skip)]
     pub(crate) body: Option<Bytes>,
 }
 
@@ -161,17 +162,5 @@ impl fmt::Display for ErrorSummary {
             Some(rule) => write!(f, " ({}, by rule {})", self.class, one_line(rule, 64)),
             None => Ok(()),
         }
-    }
-}
-
-impl fmt::Debug for ErrorSummary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ErrorSummary")
-            .field("status", &self.status)
-            .field("codes", &self.codes)
-            .field("message", &self.message)
-            .field("class", &self.class)
-            .field("rule", &self.rule)
-            .finish_non_exhaustive()
     }
 }

@@ -10,7 +10,8 @@ use super::outline::{outline, visit_strings};
 use super::{ResourcePath, text};
 
 /// The request that the caller made, as the front holds it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("{self}")]
 pub struct Call<'a> {
     /// Its method.
     pub method: &'a Method,
@@ -23,10 +24,10 @@ pub struct Call<'a> {
 }
 
 /// A request's body.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
 pub enum Payload<'a> {
     /// Held in memory, so it can be sent again. Empty for a request without one.
-    Bytes(&'a [u8]),
+    Bytes(#[debug(skip)] &'a [u8]),
     /// A stream, which can be sent once.
     Stream,
 }
@@ -127,21 +128,6 @@ impl fmt::Display for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = &self.url[Position::BeforeHost..Position::AfterPath];
         write!(f, "{} {}://{place}", self.method, self.url.scheme())
-    }
-}
-
-impl fmt::Debug for Call<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl fmt::Debug for Payload<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bytes(bytes) => write!(f, "{} bytes", bytes.len()),
-            Self::Stream => f.write_str("a stream"),
-        }
     }
 }
 

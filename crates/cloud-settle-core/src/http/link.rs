@@ -1,7 +1,5 @@
 //! URLs that we read on a call's behalf, and where they may lead.
 
-use std::fmt;
-
 use url::{Origin, Position, Url};
 
 use super::{Call, ProtocolError, ResourcePath, text::canonical_path};
@@ -13,7 +11,9 @@ const MAX_URL: usize = 16 * 1024;
 ///
 /// The call's origin is left out, and so is its path if that is the same. A query pair that the
 /// call has too is `#n`, for the call's nth pair: no URL that we keep has a `#` of its own.
-#[derive(Clone, PartialEq, Eq)]
+/// `Debug` leaves out the query, which may be signed.
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
+#[debug("Link({:?})", self.split().0)]
 pub(crate) struct Link(String);
 
 impl Link {
@@ -140,13 +140,6 @@ impl Link {
             Some((place, query)) => (place, Some(query)),
             None => (&self.0, None),
         }
-    }
-}
-
-/// The query may be signed, so it is left out.
-impl fmt::Debug for Link {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Link").field(&self.split().0).finish()
     }
 }
 

@@ -9,8 +9,9 @@ use url::{Url, form_urlencoded};
 
 use super::{Call, Payload, text};
 
-/// A request that owns its parts.
-#[derive(Clone)]
+/// A request that owns its parts. `Debug` shows its method and URL, without the query.
+#[derive(Clone, derive_more::Debug)]
+#[debug("{}", self.call())]
 pub struct OwnedRequest {
     /// Its method.
     pub method: Method,
@@ -77,12 +78,5 @@ impl OwnedRequest {
     pub(crate) fn set_parameter(&mut self, name: &str, value: &str) {
         self.remove_parameter(name);
         self.url.query_pairs_mut().append_pair(name, value);
-    }
-}
-
-/// The method and URL, without the query.
-impl fmt::Debug for OwnedRequest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.call().fmt(f)
     }
 }

@@ -1,6 +1,5 @@
 //! A response, and what its body turns out to be.
 
-use std::fmt;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
@@ -14,6 +13,8 @@ use serde_json::Value;
 use super::{ProtocolError, outline};
 
 /// A response's head, and as much of its body as the driver read.
+#[derive(derive_more::Debug)]
+#[debug("Response({}, {content:?})", head.status)]
 pub struct Response {
     /// The status, headers and extensions.
     pub head: Parts,
@@ -217,15 +218,6 @@ impl Response {
             (Content::Oversized, Some(first)) if *first != b'{' && !encoded => Document::Other,
             (Content::Oversized, _) => Document::Opaque,
         }
-    }
-}
-
-impl fmt::Debug for Response {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Response")
-            .field("status", &self.status())
-            .field("content", &self.content)
-            .finish_non_exhaustive()
     }
 }
 

@@ -84,13 +84,15 @@ impl fmt::Display for Class {
 /// assert_eq!(client.get(VM).settle().await?.outcome(), Outcome::Gone);
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 #[non_exhaustive]
+#[display(rename_all = "lowercase")]
 pub enum Verdict {
     /// Retry until the deadline.
     Wait,
     /// Retry for this long, and then fail with the cloud's error. Use it for an error that may be
     /// either a race or a mistake.
+    #[display("patient for {}", humantime::format_duration(*_0))]
     Patient(Duration),
     /// Fail at once.
     Fail,
@@ -105,17 +107,6 @@ impl Verdict {
     pub const PATIENT: Self = Self::Patient(times::PATIENT);
     /// Retry for two minutes. Use it for an error whose usual cause is a mistake.
     pub const BRIEF: Self = Self::Patient(times::BRIEF);
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Wait => f.write_str("wait"),
-            Self::Patient(bound) => write!(f, "patient for {}", humantime::format_duration(*bound)),
-            Self::Fail => f.write_str("fail"),
-            Self::Gone => f.write_str("gone"),
-        }
-    }
 }
 
 /// `"wait"`, `"patient"`, `"brief"`, `"fail"`, `"gone"`, or `{ patient = "10m" }`.

@@ -1,27 +1,31 @@
 //! How a call can fail.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// The ways in which a call can end without an [`Outcome`](crate::Outcome).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[display(rename_all = "lowercase")]
 pub enum ErrorKind {
     /// The cloud said no, at once or from inside the operation, or was never reached.
     Failed,
     /// The deadline came first.
+    #[display("timed out")]
     TimedOut,
     /// The write may or may not have taken effect, and it is not safe to send it again.
+    #[display("outcome unknown")]
     Unknown,
     /// The cloud's response cannot be followed, or not safely. A write may have taken effect.
+    #[display("protocol error")]
     Protocol,
     /// The call is in no-wait mode and has not finished.
     Pending,
     /// The resume token or the slot was refused, and no request was sent.
+    #[display("bad resume token")]
     Token,
     /// The request or the client is not set up so that the call can be settled.
+    #[display("usage error")]
     Usage,
     /// The call was cancelled from outside. An operation that it started carries on.
     Cancelled,
@@ -43,21 +47,5 @@ impl ErrorKind {
             Self::Cancelled => "Cancelled",
             Self::Aborted => "Aborted",
         }
-    }
-}
-
-impl fmt::Display for ErrorKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Failed => "failed",
-            Self::TimedOut => "timed out",
-            Self::Unknown => "outcome unknown",
-            Self::Protocol => "protocol error",
-            Self::Pending => "pending",
-            Self::Token => "bad resume token",
-            Self::Usage => "usage error",
-            Self::Cancelled => "cancelled",
-            Self::Aborted => "aborted",
-        })
     }
 }

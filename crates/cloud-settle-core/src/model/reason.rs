@@ -1,13 +1,14 @@
 //! Why a call waits.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// Why the progress hook is called.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[display("{}", self.explain())]
 pub enum Reason {
     /// The cloud has just accepted the call. This is the time to store the token.
     Accepted,
@@ -67,11 +68,5 @@ impl Reason {
             Self::Dependency => "waiting for another call",
             Self::Paced => "keeping within the rate limit",
         }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.explain())
     }
 }

@@ -1,6 +1,5 @@
 //! How long to wait when the server does not say.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,8 @@ const MAX_SKIP: u32 = 10_000;
 type Iter = Box<dyn Iterator<Item = Duration> + Send>;
 
 /// A caller's schedule: it gives a fresh run of delays to each call.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Delays(..)")]
 pub struct Delays(Arc<dyn Fn() -> Iter + Send + Sync>);
 
 impl Delays {
@@ -26,12 +26,6 @@ impl Delays {
     /// The same delay for ever.
     pub fn fixed(delay: Duration) -> Self {
         Self::new(move || Box::new(std::iter::repeat(delay)))
-    }
-}
-
-impl fmt::Debug for Delays {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Delays").finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,5 @@
 //! What a caller can set for a client.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -10,7 +9,7 @@ use super::{Cloud, Delays, Marker, Meaning, Rule, StateField, times};
 use crate::http::text::is_under;
 
 /// A client's settings.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct Settings {
     /// The time that one invocation may take.
     pub deadline: Duration,
@@ -43,6 +42,7 @@ pub struct Settings {
     /// Restricts the work to retrying or to polling.
     pub mode: Option<Mode>,
     /// Read for tokens and dates only. Waits are timed by the driver.
+    #[debug(skip)]
     pub wall_clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
     pub(crate) hosts: Vec<(String, Cloud)>,
     pub(crate) services: Vec<ServiceHost>,
@@ -158,21 +158,9 @@ fn has_host(url: &Url, pattern: &str) -> bool {
     (pattern.strip_prefix("*.")).map_or(pattern == host, |domain| is_under(host, domain))
 }
 
-impl fmt::Debug for Settings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settings")
-            .field("deadline", &self.deadline)
-            .field("attempt_timeout", &self.attempt_timeout)
-            .field("cloud", &self.cloud)
-            .field("rules", &self.rules)
-            .field("disabled", &self.disabled)
-            .finish_non_exhaustive()
-    }
-}
-
 /// A setting that cannot be used: an unknown rule or service, or a malformed host or origin.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PolicyError(String);
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display, derive_more::Error)]
+pub struct PolicyError(#[error(not(source))] String);
 
 impl PolicyError {
     pub(crate) fn rule(name: &str) -> Self {
@@ -197,11 +185,3 @@ impl PolicyError {
         ))
     }
 }
-
-impl fmt::Display for PolicyError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for PolicyError {}

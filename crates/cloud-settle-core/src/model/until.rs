@@ -1,6 +1,5 @@
 //! What a call can wait for beyond its operation.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use http::{HeaderMap, StatusCode};
@@ -19,12 +18,12 @@ pub struct Until(pub(crate) Goal);
 
 type Check = dyn Fn(&Observation<'_>) -> Meaning + Send + Sync;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub(crate) enum Goal {
     Done,
     Gone,
     Ready,
-    Custom(Arc<Check>),
+    Custom(#[debug(skip)] Arc<Check>),
 }
 
 impl Until {
@@ -131,19 +130,10 @@ impl Until {
     }
 }
 
-impl fmt::Debug for Goal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Done => "Done",
-            Self::Gone => "Gone",
-            Self::Ready => "Ready",
-            Self::Custom(_) => "Matches(..)",
-        })
-    }
-}
-
 /// One read of a resource, as [`Until::check`] sees it. It is a 2xx, or an error that means that
 /// the resource is missing.
+#[derive(derive_more::Debug)]
+#[debug("Observation({response:?})")]
 pub struct Observation<'a> {
     response: &'a Response,
     json: Option<OnceLock<Value>>,
@@ -169,11 +159,5 @@ impl<'a> Observation<'a> {
     pub fn json(&self) -> Option<&Value> {
         let parse = || self.response.whole_json().unwrap_or_default();
         Some(self.json.as_ref()?.get_or_init(parse))
-    }
-}
-
-impl fmt::Debug for Observation<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Observation").field(self.response).finish()
     }
 }

@@ -1,7 +1,5 @@
 //! An operation that is being followed, whatever its protocol.
 
-use std::fmt;
-
 use http::Method;
 
 use super::{Context, End, PollResult, Protocol};
@@ -28,7 +26,8 @@ pub(crate) struct Operation {
 }
 
 /// A URL at which an operation can be read, and the protocol that is spoken there.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{} at {link:?}", protocol.name())]
 pub(crate) struct PollSource {
     pub(crate) protocol: &'static dyn Protocol,
     pub(crate) link: Link,
@@ -118,12 +117,6 @@ impl Operation {
 
     fn position(&self, protocol: &dyn Protocol) -> Option<usize> {
         (self.sources.iter()).position(|it| it.protocol.name() == protocol.name())
-    }
-}
-
-impl fmt::Debug for PollSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {:?}", self.protocol.name(), self.link)
     }
 }
 

@@ -27,7 +27,8 @@ use crate::model::{Options, Scope, Settings, WriteScopes};
 use crate::protocols::Context;
 
 /// Tells which resources one call has to do with.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("Resources({})", _0.call)]
 pub struct Resources<'a>(pub(crate) Context<'a>);
 
 impl<'a> Resources<'a> {
@@ -72,11 +73,5 @@ impl<'a> Resources<'a> {
     /// The resources that the call may have to wait for, given its refusal.
     pub fn mentions(&self, refusal: &Refusal) -> Mentions {
         mentions::find(&self.0, refusal)
-    }
-}
-
-impl std::fmt::Debug for Resources<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.call.fmt(f)
     }
 }

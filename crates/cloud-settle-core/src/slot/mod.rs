@@ -9,7 +9,6 @@ mod writer;
 mod tests;
 
 use std::convert::Infallible;
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -44,8 +43,11 @@ use crate::token::{ResumeToken, TokenError, trimmed};
 /// assert!(status.slot.is_empty());
 /// # Ok::<_, serde_json::Error>(())
 /// ```
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(
+    Clone, Default, PartialEq, Eq, Hash, Serialize, derive_more::Debug, derive_more::Display,
+)]
 #[serde(transparent)]
+#[debug("Slot({})", if self.is_empty() { "empty" } else { ".." })]
 pub struct Slot(String);
 
 impl Slot {
@@ -90,22 +92,6 @@ impl FromStr for Slot {
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
         Ok(Self(trimmed(text).to_owned()))
-    }
-}
-
-impl fmt::Display for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for Slot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.is_empty() {
-            "Slot(empty)"
-        } else {
-            "Slot(..)"
-        })
     }
 }
 

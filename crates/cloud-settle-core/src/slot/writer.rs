@@ -1,6 +1,5 @@
 //! Making the slot that says how far a call has come.
 
-use std::fmt;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -17,7 +16,8 @@ use crate::token::{ResumeToken, fingerprint, unix_micros};
 const MAX_MESSAGE: usize = 512;
 
 /// Makes the slots for one call.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("SlotWriter(..)")]
 pub struct SlotWriter {
     pub(super) call: StoredCall,
     repeat: Repeatable,
@@ -146,10 +146,4 @@ impl SlotWriter {
 
 fn seal(call: StoredCall, state: State) -> Slot {
     Slot(ENVELOPE.seal(&Record { call, state }))
-}
-
-impl fmt::Debug for SlotWriter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SlotWriter").finish_non_exhaustive()
-    }
 }

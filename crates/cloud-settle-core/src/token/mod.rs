@@ -7,7 +7,6 @@ mod format;
 mod phase;
 mod v1;
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -61,12 +60,14 @@ const CLOCK_TOLERANCE_MICROS: u64 = 1_000_000;
 /// # Ok(())
 /// # }
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, derive_more::Debug, derive_more::Display)]
+#[debug("ResumeToken(..)")]
 pub struct ResumeToken(Arc<str>);
 
 /// Why a resume token or a slot was refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display, derive_more::Error)]
 #[non_exhaustive]
+#[display("{}", self.explain())]
 pub enum TokenError {
     /// The text is not a resume token at all.
     Malformed,
@@ -96,14 +97,6 @@ impl TokenError {
         }
     }
 }
-
-impl fmt::Display for TokenError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.explain())
-    }
-}
-
-impl std::error::Error for TokenError {}
 
 impl From<TokenError> for Failure {
     fn from(error: TokenError) -> Self {
@@ -222,18 +215,6 @@ impl FromStr for ResumeToken {
     fn from_str(text: &str) -> Result<Self, TokenError> {
         let text = trimmed(text);
         decode(text).map(|_| Self(text.into()))
-    }
-}
-
-impl fmt::Display for ResumeToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for ResumeToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("ResumeToken(..)")
     }
 }
 

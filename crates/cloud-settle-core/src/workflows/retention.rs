@@ -1,7 +1,5 @@
 //! The requests that find, restore and purge a soft-deleted resource.
 
-use std::fmt;
-
 use http::{HeaderValue, Method};
 use serde_json::{Value, json};
 
@@ -40,6 +38,8 @@ pub struct Search<'a> {
 }
 
 /// A resource that is retained, and the cloud's record of it.
+#[derive(derive_more::Debug)]
+#[debug("Deleted({retained:?})")]
 pub struct Deleted {
     /// What the record says of the purge.
     pub retained: Retained,
@@ -304,12 +304,5 @@ fn overlay(base: &mut Value, top: Value) {
             }
         }
         (base, top) => *base = top,
-    }
-}
-
-/// The record is left out, since it may hold secrets.
-impl fmt::Debug for Deleted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Deleted").field(&self.retained).finish()
     }
 }

@@ -1,7 +1,6 @@
 //! The rounds of a workflow. They are timed and limited by the same [`Timer`] and [`Retries`] as
 //! the attempts of a single call.
 
-use std::fmt;
 use std::time::Duration;
 
 use super::WorkflowTarget;
@@ -12,6 +11,8 @@ use crate::model::{Caveat, Class, ErrorKind, Moment, Outcome, Reason, Repeat, Re
 use crate::progress::Progress;
 
 /// When a workflow's next call is due, and what its calls so far have taken.
+#[derive(derive_more::Debug)]
+#[debug("Rounds({report:?})")]
 pub struct Rounds<'a> {
     target: WorkflowTarget<'a>,
     timer: Timer<'a>,
@@ -224,11 +225,5 @@ impl<'a> Rounds<'a> {
                 "",
             )
         })
-    }
-}
-
-impl fmt::Debug for Rounds<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Rounds").field(&self.report).finish()
     }
 }

@@ -1,7 +1,5 @@
 //! The request that a workflow was given, and what is known about its cloud.
 
-use std::fmt;
-
 use http::HeaderValue;
 use http::header::ETAG;
 use serde_json::Value;
@@ -17,7 +15,8 @@ use crate::readiness::words::{WordKind, callers_meaning, word_kind};
 use crate::resources::{Resources, version_read};
 
 /// The caller's request, under the client's settings.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("{request:?}")]
 pub struct WorkflowTarget<'a> {
     pub(super) request: &'a Request,
     pub(super) cx: Context<'a>,
@@ -25,7 +24,8 @@ pub struct WorkflowTarget<'a> {
 }
 
 /// A response's whole body as JSON.
-#[derive(Default)]
+#[derive(Default, derive_more::Debug)]
+#[debug("JsonResponse(..)")]
 pub struct JsonResponse {
     /// The body. It is null if the response has none.
     pub json: Value,
@@ -134,19 +134,6 @@ impl<'a> WorkflowTarget<'a> {
     /// A server's or a caller's text, made fit for an error's message.
     pub(super) fn printable(&self, text: &str) -> Box<str> {
         Redactor::new(self.call()).clean(text, 1024)
-    }
-}
-
-impl fmt::Debug for WorkflowTarget<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.request.fmt(f)
-    }
-}
-
-/// The body is left out, since it may hold secrets.
-impl fmt::Debug for JsonResponse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("JsonResponse").finish_non_exhaustive()
     }
 }
 

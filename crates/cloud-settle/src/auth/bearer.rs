@@ -1,6 +1,5 @@
 //! The settings, and the steps that both fronts share.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,10 +49,11 @@ use crate::transport_error::NotSent;
 /// # Ok(())
 /// # }
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 #[must_use = "it signs nothing until it is added to a client"]
 pub struct Bearer {
     origins: Arc<[Origin]>,
+    #[debug(skip)]
     cache: Arc<Cache>,
     timeout: Duration,
 }
@@ -117,15 +117,5 @@ impl Bearer {
             self.cache.discard(sent);
         }
         extensions.insert(SentCredential(sent.clone()));
-    }
-}
-
-/// The token is left out.
-impl fmt::Debug for Bearer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bearer")
-            .field("origins", &self.origins)
-            .field("timeout", &self.timeout)
-            .finish_non_exhaustive()
     }
 }

@@ -1,10 +1,10 @@
 //! The origins that a token is for.
 
-use std::fmt;
-
 use url::Url;
 
 /// A scheme, a host and a port. The host may be `*.domain`.
+#[derive(derive_more::Debug)]
+#[debug("{:?}", _0.as_str().trim_end_matches('/'))]
 pub(super) struct Origin(Url);
 
 impl Origin {
@@ -33,18 +33,12 @@ impl Origin {
     }
 }
 
-impl fmt::Debug for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_str().trim_end_matches('/').fmt(f)
-    }
-}
-
 /// A [`Bearer`](super::Bearer) was given no origin, or something that is not an origin.
 ///
 /// It does not repeat the text, which may be a URL with a secret in it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display, derive_more::Error)]
+#[display(
     "expected one or more origins with no path, such as `https://management.azure.com` or \
      `https://*.googleapis.com`"
 )]
-pub struct OriginError(pub(super) ());
+pub struct OriginError(#[error(not(source))] pub(super) ());

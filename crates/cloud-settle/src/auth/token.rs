@@ -1,6 +1,5 @@
 //! What a source of tokens returns.
 
-use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use cloud_settle_core::times;
@@ -18,9 +17,10 @@ use crate::transport_error::NotSent;
 /// let token = Token::new("hunter2").expires_in(Duration::from_secs(3600));
 /// assert_eq!(format!("{token:?}"), "Token { lifetime: 3600s, .. }");
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 #[must_use]
 pub struct Token {
+    #[debug(skip)]
     secret: String,
     lifetime: Duration,
 }
@@ -63,14 +63,5 @@ impl Token {
             HeaderValue::try_from(format!("Bearer {secret}")).map_err(NotSent::permanent)?;
         header.set_sensitive(true);
         Ok(header)
-    }
-}
-
-/// The secret is left out.
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token")
-            .field("lifetime", &self.lifetime)
-            .finish_non_exhaustive()
     }
 }

@@ -20,20 +20,15 @@ use super::response;
 ///     .service(ReqwestService::new(cloud_settle::client_builder().build()?));
 /// # Ok::<_, reqwest::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+// The client's default headers may hold credentials.
+#[debug("ReqwestService {{ .. }}")]
 pub struct ReqwestService(reqwest::Client);
 
 impl ReqwestService {
     /// Wraps a client, which should come from [`client_builder`](crate::client_builder).
     pub fn new(client: reqwest::Client) -> Self {
         Self(client)
-    }
-}
-
-/// The client is left out: its default headers may hold credentials.
-impl std::fmt::Debug for ReqwestService {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ReqwestService").finish_non_exhaustive()
     }
 }
 

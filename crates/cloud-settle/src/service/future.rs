@@ -1,6 +1,5 @@
 //! The service's future.
 
-use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -14,7 +13,9 @@ type Output = Result<Response<Body>, Error>;
 /// One call of a [`SettleService`](super::SettleService).
 ///
 /// Dropping it stops every request. The cloud's operation carries on.
+#[derive(derive_more::Debug)]
 #[must_use = "nothing is sent until the future is polled"]
+#[debug("ResponseFuture {{ .. }}")]
 pub struct ResponseFuture(Pin<Box<dyn Future<Output = Output> + Send>>);
 
 impl ResponseFuture {
@@ -28,11 +29,5 @@ impl Future for ResponseFuture {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Output> {
         self.0.as_mut().poll(cx)
-    }
-}
-
-impl fmt::Debug for ResponseFuture {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ResponseFuture").finish_non_exhaustive()
     }
 }

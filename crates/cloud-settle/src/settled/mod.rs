@@ -2,7 +2,6 @@
 
 mod step;
 
-use std::fmt;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -45,10 +44,14 @@ pub(crate) struct Details {
 /// assert_eq!(vm["location"], "westeurope");
 /// # Ok(()) }
 /// ```
+#[derive(derive_more::Debug)]
 pub struct Settled<R> {
     outcome: Outcome,
     report: Report,
+    /// Its URL and headers may hold credentials.
+    #[debug(skip)]
     response: R,
+    #[debug(skip)]
     extensions: fn(&R) -> &Extensions,
 }
 
@@ -202,14 +205,5 @@ impl TryFrom<reqwest::Response> for Settled<reqwest::Response> {
 
     fn try_from(response: reqwest::Response) -> Result<Self, Error> {
         Self::new(response, reqwest::Response::extensions)
-    }
-}
-
-/// The response is left out: its URL and headers may hold credentials.
-impl<R> fmt::Debug for Settled<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Settled")
-            .field("report", &self.report)
-            .finish_non_exhaustive()
     }
 }

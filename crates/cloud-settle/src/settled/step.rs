@@ -78,7 +78,8 @@ impl<R> fmt::Debug for Step<R> {
 /// assert_eq!(early.message(), first.message());
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("pending: {}: {}", error.failure().call, self.message())]
 pub struct Pending {
     token: ResumeToken,
     reason: Reason,
@@ -152,16 +153,5 @@ impl Pending {
 
     fn cause(&self) -> Option<&ErrorSummary> {
         self.error.failure().cause_of_wait()
-    }
-}
-
-impl fmt::Display for Pending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "pending: {}: {}",
-            self.error.failure().call,
-            self.message()
-        )
     }
 }

@@ -1,6 +1,5 @@
 //! A list as a stream of items.
 
-use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -20,7 +19,9 @@ use crate::error::Error;
 ///
 /// The list is whole only if the stream ends without an error, and it ends after its first. One
 /// deadline covers all the pages, from when the stream is first polled.
+#[derive(derive_more::Debug)]
 #[must_use = "nothing is sent until the stream is polled"]
+#[debug("List {{ report: {:?}, .. }}", read.report)]
 pub struct List<'a, T> {
     /// The request, until the stream is first polled.
     start: Option<BoxFuture<'a, Result<Start<'a>, Error>>>,
@@ -163,12 +164,4 @@ async fn next_page(sequence: &mut Sequence<'_>, pages: &mut Pages) -> Result<Opt
     }
     let page = pages.on_page(&target, &answer.response, answer.document)?;
     Ok(Some(page))
-}
-
-impl<T> fmt::Debug for List<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("List")
-            .field("report", &self.read.report)
-            .finish_non_exhaustive()
-    }
 }

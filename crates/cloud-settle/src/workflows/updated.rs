@@ -1,7 +1,5 @@
 //! What an update or a restore gives.
 
-use std::fmt;
-
 use cloud_settle_core::{ErrorKind, Failure, Report};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -9,9 +7,11 @@ use serde_json::Value;
 use crate::error::Error;
 
 /// An update or a restore that ended well.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
 pub struct Updated {
     pub(super) is_changed: bool,
+    /// It may hold secrets.
+    #[debug(skip)]
     pub(super) resource: Option<Value>,
     pub(super) report: Report,
 }
@@ -48,15 +48,5 @@ impl Updated {
             ..Failure::new(ErrorKind::Protocol, why)
         };
         Err(Error::new(failure, source))
-    }
-}
-
-/// The resource is left out: it may hold secrets.
-impl fmt::Debug for Updated {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Updated")
-            .field("is_changed", &self.is_changed)
-            .field("report", &self.report)
-            .finish_non_exhaustive()
     }
 }

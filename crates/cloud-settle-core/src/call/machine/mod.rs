@@ -5,7 +5,6 @@ mod long_poll;
 mod next;
 mod request;
 
-use std::fmt;
 use std::time::Duration;
 
 use self::long_poll::LongPoll;
@@ -22,6 +21,8 @@ use crate::protocols::Context;
 use crate::resources::{self, Resources};
 
 /// Follows one invocation of one call.
+#[derive(derive_more::Debug)]
+#[debug("Machine({}, {phase:?})", self.call())]
 pub struct Machine<'a> {
     phase: Phase,
     call: Invocation<'a>,
@@ -291,14 +292,5 @@ impl<'a> Machine<'a> {
             self.call.timer.schedule_at_once();
         }
         self.next_action()
-    }
-}
-
-impl fmt::Debug for Machine<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Machine")
-            .field("call", self.call())
-            .field("phase", &self.phase)
-            .finish_non_exhaustive()
     }
 }

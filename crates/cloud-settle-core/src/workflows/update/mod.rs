@@ -15,8 +15,6 @@ mod secrets;
 mod unsettled;
 mod write;
 
-use std::fmt;
-
 use http::StatusCode;
 use serde_json::Value;
 
@@ -32,6 +30,8 @@ use crate::clouds::editing::{Body, Editing};
 use crate::model::{Class, ErrorKind, Verdict};
 
 /// One update, between its calls.
+#[derive(derive_more::Debug)]
+#[debug("Update(..)")]
 pub struct Update {
     editing: Editing,
     /// The last write that was planned.
@@ -239,10 +239,3 @@ impl Update {
 
 const UNCLEAR: &str = "a write may have taken effect, and no read can tell it from another \
                        writer's, so the edit is not made again";
-
-/// The edits are left out, since they may hold secrets.
-impl fmt::Debug for Update {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Update").finish_non_exhaustive()
-    }
-}
