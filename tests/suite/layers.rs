@@ -9,7 +9,8 @@ const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates");
 fn sources(path: &Path) -> Vec<(PathBuf, String)> {
     if let Ok(folder) = fs::read_dir(path) {
         let files = folder.map(|entry| entry.unwrap().path());
-        return (files.filter(|it| !it.ends_with("tests.rs") && !it.ends_with("data")))
+        let is_code = |it: &PathBuf| it.is_dir() || it.extension().is_some_and(|it| it == "rs");
+        return (files.filter(|it| is_code(it) && !it.ends_with("tests.rs")))
             .flat_map(|it| sources(&it))
             .collect();
     }
@@ -58,6 +59,22 @@ fn the_state_machine_and_the_layers_beneath_the_protocols_name_no_cloud() {
         for (file, code) in sources(&root.join(module)) {
             let code = code.to_lowercase();
             assert!(!code.contains("azure") && !code.contains("gcp"), "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn no_two_types_in_a_crate_share_a_name() {
+    for name in ["cloud-settle-core", "cloud-settle"] {
+        let mut seen = std::collections::HashMap::new();
+        for (file, code) in sources(&Path::new(CRATES).join(name).join("src")) {
+            let words: Vec<_> = code.split([' ', '\n', '<', '(', ';', ':']).collect();
+            for pair in words.windows(2) {
+                if matches!(pair[0], "struct" | "enum" | "trait") {
+                    let other = seen.insert(pair[1].to_owned(), file.clone());
+                    assert_eq!(other, None, "{file:?} has {} too", pair[1]);
+                }
+            }
         }
     }
 }

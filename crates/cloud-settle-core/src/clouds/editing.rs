@@ -9,9 +9,9 @@ use crate::http::{Call, OwnedRequest, Place, text};
 /// How to make the write that a request names from a read of its resource.
 #[derive(Debug)]
 pub(crate) struct Editing {
-    pub(crate) read: Read,
+    pub(crate) read: ReadRequest,
     /// The read to make instead if the server has no such method.
-    pub(crate) other_read: Option<Read>,
+    pub(crate) other_read: Option<ReadRequest>,
     /// The caller's parameters that are meant for the read alone.
     pub(crate) read_parameters: Vec<&'static str>,
     /// The first that the read has a value for is used.
@@ -28,7 +28,7 @@ pub(crate) struct Editing {
 
 /// A request that reads, on the write's own origin.
 #[derive(Debug)]
-pub(crate) struct Read {
+pub(crate) struct ReadRequest {
     pub(crate) method: Method,
     pub(crate) path: String,
     /// `name=value` pairs, already encoded.
@@ -86,7 +86,7 @@ pub(crate) struct Setter {
 }
 
 impl Editing {
-    pub(crate) fn new(read: Read, guards: Vec<Guard>, body: Body) -> Self {
+    pub(crate) fn new(read: ReadRequest, guards: Vec<Guard>, body: Body) -> Self {
         Self {
             read,
             other_read: None,
@@ -119,7 +119,7 @@ impl Editing {
         ];
         Ok(Self {
             must_exist: call.method == Method::PUT,
-            ..Self::new(Read::get(call.url.path(), query), guards, body)
+            ..Self::new(ReadRequest::get(call.url.path(), query), guards, body)
         })
     }
 }
@@ -129,7 +129,7 @@ pub(super) const NOT_A_WRITE: &str =
 pub(super) const NOT_THE_RESOURCE: &str =
     "this method does not take what a read of its URL gives, so send it as a plain call";
 
-impl Read {
+impl ReadRequest {
     pub(crate) fn get<'a>(path: &str, query: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
             method: Method::GET,

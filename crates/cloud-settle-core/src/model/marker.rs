@@ -110,7 +110,7 @@ impl<'de> Deserialize<'de> for Marker {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(rename = "Marker", deny_unknown_fields)]
-        struct Written {
+        struct WrittenMarker {
             field: String,
             #[serde(default)]
             values: Vec<Value>,
@@ -119,7 +119,7 @@ impl<'de> Deserialize<'de> for Marker {
             purge_at: Option<String>,
         }
 
-        let written = Written::deserialize(input)?;
+        let written = WrittenMarker::deserialize(input)?;
         let values: Option<Vec<_>> = written.values.iter().map(json::scalar).collect();
         let values = values.ok_or_else(|| {
             D::Error::custom("a marker's `values` are strings, numbers or booleans")

@@ -31,9 +31,9 @@ impl Delays {
 
 /// One call's place in a caller's schedule.
 #[derive(Default)]
-pub(crate) struct Cursor(Option<Box<Run>>);
+pub(crate) struct Cursor(Option<Box<Series>>);
 
-struct Run {
+struct Series {
     rest: std::iter::Fuse<Iter>,
     last: Option<Duration>,
 }
@@ -47,7 +47,7 @@ impl Cursor {
         let run = self.0.get_or_insert_with(|| {
             let mut rest = (delays.0)().fuse();
             let last = rest.by_ref().take(taken.min(MAX_SKIP) as usize).last();
-            Box::new(Run { rest, last })
+            Box::new(Series { rest, last })
         });
         let delay = *run.last.insert(run.rest.next()?);
         Some(delay.max(LEAST))

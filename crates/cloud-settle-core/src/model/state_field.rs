@@ -106,7 +106,7 @@ impl<'de> Deserialize<'de> for StateField {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(rename = "StateField", deny_unknown_fields)]
-        struct Written {
+        struct WrittenStateField {
             field: String,
             #[serde(default, rename = "type")]
             types: Vec<String>,
@@ -118,7 +118,7 @@ impl<'de> Deserialize<'de> for StateField {
             failed: Vec<Value>,
         }
 
-        let written = Written::deserialize(input)?;
+        let written = WrittenStateField::deserialize(input)?;
         if written
             .field
             .split('.')

@@ -13,7 +13,7 @@ pub(super) const ENVELOPE: Envelope = Envelope {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) call: StoredCall,
-    pub(super) state: State,
+    pub(super) state: SlotState,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub(super) struct StoredCall {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum State {
+pub(super) enum SlotState {
     /// The token is kept as text, so that one from a newer release is reported as that.
     Pending(String),
     Settled {
@@ -43,7 +43,7 @@ pub(super) enum State {
     Failed(Box<Failed>),
 }
 
-impl State {
+impl SlotState {
     pub(super) fn token(&self) -> Option<Result<ResumeToken, TokenError>> {
         match self {
             Self::Pending(token) => Some(token.parse()),
@@ -57,7 +57,7 @@ impl State {
 pub(super) struct Failed {
     pub(super) kind: ErrorKind,
     pub(super) why: String,
-    pub(super) error: Option<Error>,
+    pub(super) error: Option<SlotError>,
     pub(super) last_state: Option<Box<str>>,
     pub(super) report: Report,
     pub(super) may_have_taken_effect: bool,
@@ -70,7 +70,7 @@ pub(super) struct Failed {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Error {
+pub(super) struct SlotError {
     pub(super) status: Option<u16>,
     pub(super) codes: Vec<Box<str>>,
     pub(super) class: Class,

@@ -13,7 +13,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use self::format::{ENVELOPE, Record, State};
+use self::format::{ENVELOPE, Record, SlotState};
 pub use self::plan::{Outdated, Plan, open_slot};
 pub use self::writer::SlotWriter;
 use crate::token::{ResumeToken, TokenError, trimmed};
@@ -63,7 +63,7 @@ impl Slot {
 
     /// Whether it holds a write that has ended well.
     pub fn is_settled(&self) -> bool {
-        matches!(self.record(), Ok(Some(record)) if matches!(record.state, State::Settled { .. }))
+        matches!(self.record(), Ok(Some(record)) if matches!(record.state, SlotState::Settled { .. }))
     }
 
     /// Forgets the call, so that the next `reconcile` sends it again.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::{Method, StatusCode};
 use url::Url;
 
-use super::format::{Failed, Record, State};
+use super::format::{Failed, Record, SlotState};
 use super::{Slot, SlotWriter, stored_url};
 use crate::call::{Checkpoint, Failure, Finished, Remedies};
 use crate::classify::ErrorSummary;
@@ -103,12 +103,12 @@ fn plan(
         .transpose()?;
     let now = unix_micros(settings);
     Ok(match record.state {
-        State::Settled { status, report } => Plan::Settled(settled(status, report)?),
-        State::Failed(failed) if failed.retry_at.is_none_or(|at| now < at) => Plan::Failed(
+        SlotState::Settled { status, report } => Plan::Settled(settled(status, report)?),
+        SlotState::Failed(failed) if failed.retry_at.is_none_or(|at| now < at) => Plan::Failed(
             failure(*failed, &clouds::context(*call, settings, options), now),
             token,
         ),
-        State::Pending(_) | State::Failed(_) => match token {
+        SlotState::Pending(_) | SlotState::Failed(_) => match token {
             Some(token) if token.is_in_doubt() => Plan::Recover(writer, token),
             token => Plan::Run(writer, token),
         },

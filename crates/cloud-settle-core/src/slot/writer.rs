@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use super::format::{self, ENVELOPE, Record, State, StoredCall};
+use super::format::{self, ENVELOPE, Record, SlotState, StoredCall};
 use super::{Slot, stored_url};
 use crate::call::Failure;
 use crate::clouds::{self, Idempotence};
@@ -81,7 +81,7 @@ impl SlotWriter {
         let token = token
             .bound_to(self.call.fingerprint.clone())
             .unwrap_or_else(|_| token.clone());
-        seal(self.call.clone(), State::Pending(token.to_string()))
+        seal(self.call.clone(), SlotState::Pending(token.to_string()))
     }
 
     /// The slot of a call that has ended well.
@@ -90,7 +90,7 @@ impl SlotWriter {
             return Slot::default();
         }
         let (status, report) = (status.as_u16(), report.clone());
-        seal(self.call.clone(), State::Settled { status, report })
+        seal(self.call.clone(), SlotState::Settled { status, report })
     }
 
     /// The slot that follows `last` for a call that has failed, and the time until that is tried
@@ -123,7 +123,7 @@ impl SlotWriter {
         let failed = format::Failed {
             kind: failure.kind,
             why: failure.why.to_string(),
-            error: failure.error.as_ref().map(|error| format::Error {
+            error: failure.error.as_ref().map(|error| format::SlotError {
                 status: error.status,
                 codes: error.codes.clone(),
                 class: error.class,
@@ -140,10 +140,10 @@ impl SlotWriter {
         };
         let mut call = self.call.clone();
         call.failures = call.failures.saturating_add(1);
-        (seal(call, State::Failed(Box::new(failed))), retry_in)
+        (seal(call, SlotState::Failed(Box::new(failed))), retry_in)
     }
 }
 
-fn seal(call: StoredCall, state: State) -> Slot {
+fn seal(call: StoredCall, state: SlotState) -> Slot {
     Slot(ENVELOPE.seal(&Record { call, state }))
 }

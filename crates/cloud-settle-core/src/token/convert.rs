@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use super::{format, phase};
+use super::format::{StoredError, StoredPatience, StoredState, StoredStatus};
+use super::phase;
 use crate::call::{
     Checkpoint, Effect, History, Patience, Phase, Retries, Seen, TargetCheck, TimerState,
 };
@@ -13,7 +14,7 @@ use crate::http::{Call, Link};
 use crate::model::{Moment, Status};
 use crate::readiness::ExpectedRead;
 
-pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
+pub(super) fn store(checkpoint: &Checkpoint) -> StoredState {
     let Checkpoint {
         phase,
         timer,
@@ -26,7 +27,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         Phase::Poll(poll) | Phase::Vanished(poll) => Some(poll),
         _ => None,
     };
-    format::State {
+    StoredState {
         phase: phase::store(phase),
         due: timer.due.as_millis(),
         reason: timer.reason,
@@ -36,7 +37,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         grace_ends: timer.grace_ends.map(Moment::as_millis),
         attempts: retries.attempts,
         resends: retries.resends,
-        patience: format::Patience {
+        patience: StoredPatience {
             spent: spent
                 .map(|(class, time)| (*class, (Moment::START + *time).as_millis()))
                 .collect(),
@@ -57,7 +58,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
         earlier_error: history.earlier_error.as_deref().map(store_error),
         polls: history.polls,
         held_status: history.held_status.map(|status| status.as_u16()),
-        status: format::Status {
+        status: StoredStatus {
             word: history.status.word.clone(),
             percent: history.status.percent,
         },
@@ -71,12 +72,12 @@ pub(super) fn store(checkpoint: &Checkpoint) -> format::State {
             .map(Moment::as_millis),
         normalised: history.expected_read.normalised.clone(),
         updated_at: history.expected_read.updated_at,
-        exact_echo: history.expected_read.is_exact,
+        is_read_exact: history.expected_read.is_exact,
     }
 }
 
 /// Gives nothing for a state that no release has written.
-pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Option<Checkpoint> {
+pub(super) fn restore(state: StoredState, call: &Call<'_>, now: Moment) -> Option<Checkpoint> {
     let (at, spent) = (Moment::from_millis, state.patience.spent.into_iter());
     let mut phase = phase::restore(state.phase, call)?;
     if let Phase::Poll(poll) = &mut phase {
@@ -142,15 +143,15 @@ pub(super) fn restore(state: format::State, call: &Call<'_>, now: Moment) -> Opt
             expected_read: ExpectedRead {
                 normalised: state.normalised,
                 updated_at: state.updated_at,
-                is_exact: state.exact_echo,
+                is_exact: state.is_read_exact,
             },
             held_status: (state.held_status).and_then(|it| StatusCode::from_u16(it).ok()),
         },
     })
 }
 
-fn store_error(error: &ErrorSummary) -> format::Error {
-    format::Error {
+fn store_error(error: &ErrorSummary) -> StoredError {
+    StoredError {
         status: error.status,
         codes: error.codes.clone(),
         class: error.class,
@@ -158,7 +159,7 @@ fn store_error(error: &ErrorSummary) -> format::Error {
     }
 }
 
-fn restore_error(error: format::Error) -> Box<ErrorSummary> {
+fn restore_error(error: StoredError) -> Box<ErrorSummary> {
     Box::new(ErrorSummary {
         status: error.status,
         codes: error.codes,

@@ -8,7 +8,7 @@ use crate::model::{Caveat, Class, Reason};
 pub(super) type Millis = u64;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Payload {
+pub(super) struct StoredToken {
     /// The call's fingerprint.
     pub(super) call: String,
     /// The same without the body, by which a token is followed. Since version 3.
@@ -16,13 +16,13 @@ pub(super) struct Payload {
     pub(super) url: Option<String>,
     /// When the token was made, on the call's timeline and in microseconds since the Unix epoch.
     pub(super) made: (Millis, u64),
-    pub(super) state: State,
+    pub(super) state: StoredState,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct State {
-    pub(super) phase: Phase,
+pub(super) struct StoredState {
+    pub(super) phase: StoredPhase,
     pub(super) due: Millis,
     pub(super) reason: Reason,
     /// The end of the server's wait.
@@ -40,7 +40,7 @@ pub(super) struct State {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) resends: u32,
     #[serde(skip_serializing_if = "is_default")]
-    pub(super) patience: Patience,
+    pub(super) patience: StoredPatience,
     /// When the first attempt whose effect is not known was sent.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) doubt: Option<Millis>,
@@ -51,14 +51,14 @@ pub(super) struct State {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) held_status: Option<u16>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(super) status: Status,
+    pub(super) status: StoredStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) refusal: Option<Error>,
+    pub(super) refusal: Option<StoredError>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) read_error: Option<Error>,
+    pub(super) read_error: Option<StoredError>,
     /// The cloud's last error, while the requests since have got no response.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) last_heard: Option<Error>,
+    pub(super) last_heard: Option<StoredError>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) caveats: Vec<Caveat>,
 
@@ -74,7 +74,8 @@ pub(super) struct State {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) updated_at: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(super) exact_echo: bool,
+    #[serde(rename = "exact_echo")]
+    pub(super) is_read_exact: bool,
 
     // Since version 3.
     #[serde(skip_serializing_if = "is_default")]
@@ -96,10 +97,10 @@ pub(super) struct State {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) resource: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) earlier_error: Option<Error>,
+    pub(super) earlier_error: Option<StoredError>,
 }
 
-impl State {
+impl StoredState {
     pub(super) fn may_have_taken_effect(&self) -> bool {
         self.doubt.is_some() || self.left_resource.is_some() || self.is_accepted()
     }
@@ -107,36 +108,36 @@ impl State {
     pub(super) fn is_accepted(&self) -> bool {
         matches!(
             self.phase,
-            Phase::Poll(_)
-                | Phase::Fetch(_)
-                | Phase::Confirm(_)
-                | Phase::Await(_)
-                | Phase::Search(_)
+            StoredPhase::Poll(_)
+                | StoredPhase::Fetch(_)
+                | StoredPhase::Confirm(_)
+                | StoredPhase::Await(_)
+                | StoredPhase::Search(_)
         )
     }
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Phase {
+pub(super) enum StoredPhase {
     #[default]
     Send,
     Check,
     Watch {
-        blocker: Operation,
+        blocker: StoredOperation,
         resend_at: Millis,
     },
-    Poll(Operation),
-    Fetch(Fetch),
+    Poll(StoredOperation),
+    Fetch(StoredFetch),
     /// Version 1's form of `Await`.
     #[serde(skip_serializing)]
     Confirm(String),
-    Await(Await),
+    Await(StoredAwait),
     /// Since version 3.
     Search(String),
     /// Since version 3.
     Inspect {
-        blocker: Option<Operation>,
+        blocker: Option<StoredOperation>,
         delay: Millis,
     },
     /// Since version 3.
@@ -148,7 +149,7 @@ pub(super) enum Phase {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Operation {
+pub(super) enum StoredOperation {
     /// Since version 2, for every protocol.
     Any(AnyOperation),
     #[serde(skip_serializing)]
@@ -178,59 +179,59 @@ pub(super) struct AnyOperation {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) id: Option<Box<str>>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(super) probe: Option<Probe>,
+    pub(super) probe: Option<StoredProbe>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fetch {
+pub(super) struct StoredFetch {
     pub(super) result: String,
     pub(super) may_lag: bool,
     pub(super) fallback: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Await {
+pub(super) struct StoredAwait {
     pub(super) resource: String,
-    pub(super) returns: Returns,
+    pub(super) returns: StoredReturns,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) agreeing_reads: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) follows_operation: bool,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) retained: Option<Retained>,
+    pub(super) retained: Option<StoredRetained>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Returns {
+pub(super) enum StoredReturns {
     Read,
     Held,
-    Fetched(Fetch),
+    Fetched(StoredFetch),
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct Retained {
+pub(super) struct StoredRetained {
     /// In seconds since the Unix epoch.
     pub(super) purge_at: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Probe {
+pub(super) enum StoredProbe {
     Running,
     Unreadable,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Patience {
+pub(super) struct StoredPatience {
     pub(super) spent: Vec<(Class, Millis)>,
     pub(super) running: Option<(Class, Millis)>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Status {
+pub(super) struct StoredStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) word: Option<Box<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -239,7 +240,7 @@ pub(super) struct Status {
 
 /// It has neither the message nor the body, which may quote the request.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Error {
+pub(super) struct StoredError {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) status: Option<u16>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

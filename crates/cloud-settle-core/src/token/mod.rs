@@ -1,4 +1,4 @@
-//! The resume token: a [`Payload`] in an [`Envelope`].
+//! The resume token: a [`StoredToken`] in an [`Envelope`].
 
 mod convert;
 mod envelope;
@@ -15,10 +15,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use self::envelope::{Envelope, trimmed};
 pub(crate) use self::fingerprint::{fingerprint, is_fingerprint_of};
-use self::format::Payload;
+use self::format::{StoredPhase, StoredToken};
 use crate::call::{Checkpoint, Failure};
 use crate::clouds;
-use crate::http::{Call, ProtocolError};
+use crate::http::{Call, Payload, ProtocolError};
 use crate::model::{ErrorKind, Moment, Options, Settings};
 
 /// Each version only adds to the one before, so one set of structs reads them all.
@@ -115,7 +115,7 @@ impl ResumeToken {
 
     /// Whether an operation of the call's was running when the token was made.
     pub(crate) fn has_running_operation(&self) -> bool {
-        decode(&self.0).is_ok_and(|it| matches!(it.state.phase, format::Phase::Poll(_)))
+        decode(&self.0).is_ok_and(|it| matches!(it.state.phase, StoredPhase::Poll(_)))
     }
 
     /// Whether the write may have been sent, and has not been accepted.
@@ -129,14 +129,14 @@ impl ResumeToken {
         if payload.call == call {
             return Ok(self.clone());
         }
-        let payload = Payload { call, ..payload };
+        let payload = StoredToken { call, ..payload };
         Ok(Self(ENVELOPE.seal(&payload).into()))
     }
 }
 
 /// A token with which `call` carries on from `checkpoint`.
 pub fn seal_token(checkpoint: &Checkpoint, call: &Call<'_>, settings: &Settings) -> ResumeToken {
-    let payload = Payload {
+    let payload = StoredToken {
         call: (checkpoint.history.followed.as_deref())
             .map_or_else(|| fingerprint(call), String::from),
         url: Some(fingerprint(&without_body(call))),
@@ -195,11 +195,11 @@ pub fn open_token(
 }
 
 fn without_body<'a>(call: &Call<'a>) -> Call<'a> {
-    let body = crate::http::Payload::Bytes(&[]);
+    let body = Payload::Bytes(&[]);
     Call { body, ..*call }
 }
 
-fn decode(text: &str) -> Result<Payload, TokenError> {
+fn decode(text: &str) -> Result<StoredToken, TokenError> {
     ENVELOPE.open(text)
 }
 

@@ -2,39 +2,43 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{format, v1};
+use super::format::{
+    AnyOperation, StoredAwait, StoredFetch, StoredOperation, StoredPhase, StoredProbe,
+    StoredRetained, StoredReturns,
+};
+use super::v1;
 use crate::call::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch};
 use crate::clouds;
 use crate::http::{Call, Link, date};
 use crate::model::{Moment, Retained};
 use crate::protocols::{Operation, Probe};
 
-pub(super) fn store(phase: &Phase) -> format::Phase {
+pub(super) fn store(phase: &Phase) -> StoredPhase {
     match phase {
-        Phase::Send => format::Phase::Send,
-        Phase::Inspect(inspect) => format::Phase::Inspect {
+        Phase::Send => StoredPhase::Send,
+        Phase::Inspect(inspect) => StoredPhase::Inspect {
             blocker: inspect.blocker.as_ref().map(store_operation),
             delay: (Moment::START + inspect.delay).as_millis(),
         },
-        Phase::Leftover(leftover) => format::Phase::Leftover {
+        Phase::Leftover(leftover) => StoredPhase::Leftover {
             resend: leftover.resend.map(|it| (Moment::START + it).as_millis()),
             absent_reads: leftover.absent_reads,
         },
-        Phase::CheckTarget => format::Phase::Check,
-        Phase::Watch(watch) => format::Phase::Watch {
+        Phase::CheckTarget => StoredPhase::Check,
+        Phase::Watch(watch) => StoredPhase::Watch {
             blocker: store_operation(&watch.blocker),
             resend_at: watch.resend_at.as_millis(),
         },
         Phase::Poll(poll) | Phase::Vanished(poll) => {
-            format::Phase::Poll(store_operation(&poll.operation))
+            StoredPhase::Poll(store_operation(&poll.operation))
         }
-        Phase::Fetch(fetch) => format::Phase::Fetch(store_fetch(fetch)),
-        Phase::Confirm(confirm) => format::Phase::Await(format::Await {
+        Phase::Fetch(fetch) => StoredPhase::Fetch(store_fetch(fetch)),
+        Phase::Confirm(confirm) => StoredPhase::Await(StoredAwait {
             resource: text(&confirm.resource),
             returns: match &confirm.returns {
-                Returns::Read => format::Returns::Read,
-                Returns::Held => format::Returns::Held,
-                Returns::Fetched(fetch) => format::Returns::Fetched(store_fetch(fetch)),
+                Returns::Read => StoredReturns::Read,
+                Returns::Held => StoredReturns::Held,
+                Returns::Fetched(fetch) => StoredReturns::Fetched(store_fetch(fetch)),
             },
             agreeing_reads: confirm.agreeing_reads,
             follows_operation: confirm.follows_operation,
@@ -44,17 +48,17 @@ pub(super) fn store(phase: &Phase) -> format::Phase {
                     .purge_at
                     .and_then(since_epoch)
                     .map(|it| it.as_secs());
-                format::Retained { purge_at }
+                StoredRetained { purge_at }
             }),
         }),
-        Phase::Search(page) => format::Phase::Search(text(page)),
+        Phase::Search(page) => StoredPhase::Search(text(page)),
     }
 }
 
-pub(super) fn restore(phase: format::Phase, call: &Call<'_>) -> Option<Phase> {
+pub(super) fn restore(phase: StoredPhase, call: &Call<'_>) -> Option<Phase> {
     Some(match phase {
-        format::Phase::Send => Phase::Send,
-        format::Phase::Leftover {
+        StoredPhase::Send => Phase::Send,
+        StoredPhase::Leftover {
             resend,
             absent_reads,
         } => {
@@ -64,38 +68,38 @@ pub(super) fn restore(phase: format::Phase, call: &Call<'_>) -> Option<Phase> {
                 absent_reads,
             }))
         }
-        format::Phase::Inspect { blocker, delay } => Phase::Inspect(Box::new(Inspect {
+        StoredPhase::Inspect { blocker, delay } => Phase::Inspect(Box::new(Inspect {
             blocker: blocker.and_then(|it| restore_operation(it, call)),
             delay: Duration::from_millis(delay),
         })),
-        format::Phase::Check => Phase::CheckTarget,
-        format::Phase::Watch { blocker, resend_at } => Phase::Watch(Box::new(Watch {
+        StoredPhase::Check => Phase::CheckTarget,
+        StoredPhase::Watch { blocker, resend_at } => Phase::Watch(Box::new(Watch {
             blocker: restore_operation(blocker, call)?,
             resend_at: Moment::from_millis(resend_at),
         })),
-        format::Phase::Poll(operation) => {
+        StoredPhase::Poll(operation) => {
             let operation = restore_operation(operation, call)?;
             Phase::Poll(Box::new(Poll::new(operation, Moment::START)))
         }
-        format::Phase::Fetch(fetch) => Phase::Fetch(restore_fetch(fetch)),
-        format::Phase::Confirm(resource) => Phase::Confirm(Box::new(Confirm::new(
+        StoredPhase::Fetch(fetch) => Phase::Fetch(restore_fetch(fetch)),
+        StoredPhase::Confirm(resource) => Phase::Confirm(Box::new(Confirm::new(
             Link::from_stored(resource),
             Returns::Read,
         ))),
-        format::Phase::Search(page) => Phase::Search(Box::new(Link::from_stored(page))),
+        StoredPhase::Search(page) => Phase::Search(Box::new(Link::from_stored(page))),
         // Version 2 stored a search as a wait on another path than the delete's own.
-        format::Phase::Await(stored)
+        StoredPhase::Await(stored)
             if call.is_delete()
                 && !Link::from_stored(stored.resource.clone()).has_path_of(call) =>
         {
             Phase::Search(Box::new(Link::from_stored(stored.resource)))
         }
-        format::Phase::Await(stored) => Phase::Confirm(Box::new(Confirm {
+        StoredPhase::Await(stored) => Phase::Confirm(Box::new(Confirm {
             resource: Link::from_stored(stored.resource),
             returns: match stored.returns {
-                format::Returns::Read => Returns::Read,
-                format::Returns::Held => Returns::Held,
-                format::Returns::Fetched(fetch) => Returns::Fetched(restore_fetch(fetch)),
+                StoredReturns::Read => Returns::Read,
+                StoredReturns::Held => Returns::Held,
+                StoredReturns::Fetched(fetch) => Returns::Fetched(restore_fetch(fetch)),
             },
             agreeing_reads: stored.agreeing_reads,
             follows_operation: stored.follows_operation,
@@ -110,15 +114,15 @@ fn text(link: &Link) -> String {
     link.as_str().to_owned()
 }
 
-fn store_fetch(fetch: &Fetch) -> format::Fetch {
-    format::Fetch {
+fn store_fetch(fetch: &Fetch) -> StoredFetch {
+    StoredFetch {
         result: text(&fetch.result),
         may_lag: fetch.is_resource,
         fallback: fetch.fallback.as_ref().map(text),
     }
 }
 
-fn restore_fetch(fetch: format::Fetch) -> Box<Fetch> {
+fn restore_fetch(fetch: StoredFetch) -> Box<Fetch> {
     Box::new(Fetch {
         result: Link::from_stored(fetch.result),
         is_resource: fetch.may_lag,
@@ -126,10 +130,10 @@ fn restore_fetch(fetch: format::Fetch) -> Box<Fetch> {
     })
 }
 
-fn store_operation(operation: &Operation) -> format::Operation {
+fn store_operation(operation: &Operation) -> StoredOperation {
     let sources = operation.sources().iter();
     let current = operation.source().protocol.name();
-    format::Operation::Any(format::AnyOperation {
+    StoredOperation::Any(AnyOperation {
         current: (sources.clone().position(|it| it.protocol.name() == current)).unwrap_or_default(),
         sources: sources
             .map(|it| (it.protocol.name().to_owned(), text(&it.link)))
@@ -142,12 +146,12 @@ fn store_operation(operation: &Operation) -> format::Operation {
     })
 }
 
-fn restore_operation(operation: format::Operation, call: &Call<'_>) -> Option<Operation> {
+fn restore_operation(operation: StoredOperation, call: &Call<'_>) -> Option<Operation> {
     let stored = match operation {
-        format::Operation::Any(stored) => stored,
-        format::Operation::Azure(operation) => return Some(operation.restore(call)),
-        format::Operation::Gcp { family, link } => return Some(family.restore(link)),
-        format::Operation::Http { location } => return Some(v1::restore_http(location)),
+        StoredOperation::Any(stored) => stored,
+        StoredOperation::Azure(operation) => return Some(operation.restore(call)),
+        StoredOperation::Gcp { family, link } => return Some(family.restore(link)),
+        StoredOperation::Http { location } => return Some(v1::restore_http(location)),
     };
     let source =
         |(name, link): (String, String)| Some((clouds::protocol(&name)?, Link::from_stored(link)));
@@ -172,7 +176,7 @@ fn restore_operation(operation: format::Operation, call: &Call<'_>) -> Option<Op
     Some(operation)
 }
 
-impl From<Probe> for format::Probe {
+impl From<Probe> for StoredProbe {
     fn from(probe: Probe) -> Self {
         match probe {
             Probe::Running => Self::Running,
@@ -181,11 +185,11 @@ impl From<Probe> for format::Probe {
     }
 }
 
-impl From<format::Probe> for Probe {
-    fn from(probe: format::Probe) -> Self {
+impl From<StoredProbe> for Probe {
+    fn from(probe: StoredProbe) -> Self {
         match probe {
-            format::Probe::Running => Self::Running,
-            format::Probe::Unreadable => Self::Unreadable,
+            StoredProbe::Running => Self::Running,
+            StoredProbe::Unreadable => Self::Unreadable,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::format::Probe;
+use super::format::StoredProbe;
 use crate::http::{Call, Link};
 use crate::protocols::azure::{self, Monitor, Resource};
 use crate::protocols::gcp::{Dns, Longrunning, SelfLink};
@@ -16,7 +16,7 @@ pub(super) struct AzureOperation {
     location: Option<String>,
     accepted: u16,
     seen_running: bool,
-    glance: Option<Probe>,
+    glance: Option<StoredProbe>,
 }
 
 #[derive(Default, Deserialize)]

@@ -16,11 +16,11 @@ type Fetch<T> = BoxFuture<'static, Result<T, NotSent>>;
 
 pub(super) struct Cache {
     source: Box<dyn Fn() -> Fetch<Token> + Send + Sync>,
-    state: Mutex<State>,
+    state: Mutex<CacheState>,
 }
 
 #[derive(Default)]
-struct State {
+struct CacheState {
     token: Option<Cached>,
     /// The fetch in progress. It is weak, so that a fetch that no caller awaits is dropped.
     fetch: Option<WeakShared<Fetch<HeaderValue>>>,
@@ -82,7 +82,7 @@ impl Cache {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, CacheState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

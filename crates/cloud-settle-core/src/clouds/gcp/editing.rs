@@ -5,7 +5,7 @@ use http::Method;
 use super::{iam, writes};
 use crate::catalogue::Facts;
 use crate::clouds::editing::{
-    Body, Editing, Mask, MaskKind, NOT_A_WRITE, NOT_THE_RESOURCE, Read, Setter,
+    Body, Editing, Mask, MaskKind, NOT_A_WRITE, NOT_THE_RESOURCE, ReadRequest, Setter,
 };
 use crate::clouds::writes::Guard;
 use crate::http::{Call, Place, text};
@@ -114,7 +114,7 @@ pub(super) fn mask(method: &Method, facts: &Facts) -> Option<Mask> {
 }
 
 /// A GET of `path`, with those of the write's parameters that it takes.
-pub(super) fn read(call: &Call<'_>, facts: &Facts, path: &str) -> Read {
+pub(super) fn read(call: &Call<'_>, facts: &Facts, path: &str) -> ReadRequest {
     let is_kept = |pair: &&str| {
         let name = text::camel_case(name_of(pair));
         let is_chooser = match facts.is_known() {
@@ -123,5 +123,5 @@ pub(super) fn read(call: &Call<'_>, facts: &Facts, path: &str) -> Read {
         };
         is_chooser || CREDENTIALS.contains(&name_of(pair))
     };
-    Read::get(path, call.pairs().filter(is_kept))
+    ReadRequest::get(path, call.pairs().filter(is_kept))
 }

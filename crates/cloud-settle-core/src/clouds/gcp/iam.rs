@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::editing::{mask, read};
 use crate::catalogue::{Facts, Route};
-use crate::clouds::editing::{Body, Editing, Mask, MaskKind, Read};
+use crate::clouds::editing::{Body, Editing, Mask, MaskKind, ReadRequest};
 use crate::clouds::writes::Guard;
 use crate::http::Call;
 
@@ -25,7 +25,7 @@ pub(super) fn editing(call: &Call<'_>, route: &Route<'_>, facts: &Facts) -> Edit
     };
     let path = format!("{}{separator}getIamPolicy", route.acted_on());
     let get = || with_version(read(call, facts, &path), facts, usual);
-    let post = || Read {
+    let post = || ReadRequest {
         method: Method::POST,
         ..with_version(read(call, facts, &path), facts, VERSION_IN_BODY)
     };
@@ -51,7 +51,7 @@ pub(super) fn of_storage(call: &Call<'_>, facts: &Facts) -> Editing {
     Editing::new(read, vec![Guard::in_body("etag")], Body::Policy)
 }
 
-fn with_version(mut read: Read, facts: &Facts, usual: &'static str) -> Read {
+fn with_version(mut read: ReadRequest, facts: &Facts, usual: &'static str) -> ReadRequest {
     match facts.get("version").unwrap_or(usual) {
         "" => {}
         VERSION_IN_BODY => read.body = Some(json!({"options": {"requestedPolicyVersion": 3}})),

@@ -37,7 +37,7 @@ pub(super) struct Level {
 
 /// A token that was taken for a request whose response has yet to come.
 #[derive(Clone, Copy)]
-pub(super) struct Token {
+pub(super) struct TakenToken {
     serial: u32,
     taken_at: Instant,
 }
@@ -87,13 +87,13 @@ impl Level {
 
     /// Takes a token even if there is none. The debt is at most a second's worth, since a server
     /// refuses what it has no token for.
-    pub(super) fn take(&mut self) -> Token {
+    pub(super) fn take(&mut self) -> TakenToken {
         if self.is_counted != Some(false) {
             self.tokens = (self.tokens - 1.0).max(-self.rate);
         }
         self.taken = self.taken.wrapping_add(1);
         self.in_flight += 1;
-        Token {
+        TakenToken {
             serial: self.taken,
             taken_at: self.updated_at,
         }
@@ -123,7 +123,7 @@ impl Level {
     /// The header is out of date: it lacks the refill since, and our requests that the server had
     /// yet to see. Those are the ones sent later if responses keep their order, and the ones still
     /// in flight if they do not. So it gives a range, and a count inside that is left alone.
-    pub(super) fn correct(&mut self, token: Token, remaining: f64) {
+    pub(super) fn correct(&mut self, token: TakenToken, remaining: f64) {
         self.is_counted = Some(true);
         let later = self.taken.wrapping_sub(token.serial);
         let least = remaining - f64::from(later.max(self.in_flight));

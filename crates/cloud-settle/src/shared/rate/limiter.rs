@@ -12,7 +12,7 @@ use http::header::AUTHORIZATION;
 use tokio::sync::Mutex as Gate;
 use tokio::time::{Instant, sleep};
 
-use super::level::{Level, Token};
+use super::level::{Level, TakenToken};
 use crate::shared::{MAX_ENTRIES, lock};
 
 #[derive(Default)]
@@ -23,19 +23,19 @@ pub(in crate::shared) struct Limiters {
 
 #[derive(Default)]
 struct Table {
-    entries: BTreeMap<(Scope, Principal), Entry>,
+    entries: BTreeMap<(Scope, Principal), Limit>,
     swept_at: Option<Instant>,
 }
 
-struct Entry {
+struct Limit {
     level: Level,
     /// Each request that waits holds a reference.
-    queue: Arc<Queue>,
+    queue: Arc<Waiters>,
 }
 
 /// Tokio's mutex is fair, so each of these is a first-in, first-out queue.
 #[derive(Default)]
-struct Queue {
+struct Waiters {
     /// Held by the first request of each lane, so the lanes take turns.
     lanes: [Gate<()>; 2],
     /// Held by the request that gets the next token.
@@ -81,13 +81,13 @@ pub(super) struct Limiter<'a> {
 impl Limiter<'_> {
     /// Takes a token if there is one for this request and for each that waits. Otherwise gives the
     /// time until there will be.
-    pub(super) fn try_take(self, now: Instant) -> Result<Option<Token>, Duration> {
+    pub(super) fn try_take(self, now: Instant) -> Result<Option<TakenToken>, Duration> {
         self.with_entry(now, |entry| entry.try_take(entry.waiting()))
             .transpose()
     }
 
     /// Queues for a token.
-    pub(super) async fn take(self, lane: Lane) -> Option<Token> {
+    pub(super) async fn take(self, lane: Lane) -> Option<TakenToken> {
         let queue = self.with_entry(Instant::now(), |entry| entry.queue.clone())?;
         let _lane = queue.lanes[lane as usize].lock().await;
         let _front = queue.front.lock().await;
@@ -118,7 +118,7 @@ impl Limiter<'_> {
         self.with_entry(now, |entry| visit(&mut entry.level))
     }
 
-    fn with_entry<T>(self, now: Instant, visit: impl FnOnce(&mut Entry) -> T) -> Option<T> {
+    fn with_entry<T>(self, now: Instant, visit: impl FnOnce(&mut Limit) -> T) -> Option<T> {
         let mut table = lock(&self.limiters.table);
         if table
             .swept_at
@@ -146,9 +146,9 @@ impl Table {
         }
     }
 
-    fn add(&mut self, limiter: Limiter<'_>, now: Instant) -> Option<&mut Entry> {
+    fn add(&mut self, limiter: Limiter<'_>, now: Instant) -> Option<&mut Limit> {
         (self.entries.len() < MAX_ENTRIES).then(|| {
-            self.entries.entry(limiter.key).or_insert(Entry {
+            self.entries.entry(limiter.key).or_insert(Limit {
                 level: Level::new(limiter.bucket, now),
                 queue: Arc::default(),
             })
@@ -156,12 +156,12 @@ impl Table {
     }
 }
 
-impl Entry {
+impl Limit {
     fn waiting(&self) -> usize {
         Arc::strong_count(&self.queue) - 1
     }
 
-    fn try_take(&mut self, ahead: usize) -> Result<Token, Duration> {
+    fn try_take(&mut self, ahead: usize) -> Result<TakenToken, Duration> {
         match self.level.shortfall(ahead) {
             Some(wait) => Err(wait),
             None => Ok(self.level.take()),

@@ -15,7 +15,7 @@ use http::HeaderMap;
 use http::response::Parts;
 use tokio::time::{Instant, timeout_at};
 
-use self::level::{Level, Token};
+use self::level::{Level, TakenToken};
 pub(super) use self::limiter::Limiters;
 use self::limiter::{Lane, Limiter, Principal};
 use super::Jitter;
@@ -26,7 +26,7 @@ pub(crate) struct Pacer<'a> {
     principal: Principal,
     jitter: Jitter,
     /// The token for the next request, or for the one in flight.
-    ticket: Option<(Scope, &'static Bucket, Token)>,
+    ticket: Option<(Scope, &'static Bucket, TakenToken)>,
     /// The limit of unknown size that has let that request through.
     passed: Option<Scope>,
 }
@@ -160,7 +160,7 @@ impl<'a> Pacer<'a> {
         None
     }
 
-    fn keep(&mut self, limiter: Limiter<'a>, token: Option<Token>, now: Instant) {
+    fn keep(&mut self, limiter: Limiter<'a>, token: Option<TakenToken>, now: Instant) {
         let (scope, _) = limiter.key;
         match limiter.bucket {
             Some(bucket) => self.ticket = token.map(|token| (scope, bucket, token)),

@@ -99,8 +99,8 @@ impl Writes {
         Writer::new(&self.tables, write, fingerprint)
     }
 
-    /// Lines up behind the other workflows on the resource of this name.
-    pub(crate) fn line_up(&self, resource: &str) -> Place {
+    /// Takes a place behind the other workflows on the resource of this name.
+    pub(crate) fn take_place(&self, resource: &str) -> Place {
         let id = lock(&self.tables)
             .record
             .add(Entry::new(Target::turn(resource), None));
@@ -272,8 +272,8 @@ mod tests {
     #[test]
     fn workflows_on_one_resource_go_in_order_even_if_one_gives_up_its_place() {
         let writes = Writes::default();
-        let [first, second, third] = ["a"; 3].map(|it| writes.line_up(it));
-        assert!(first.is_first() && writes.line_up("b").is_first());
+        let [first, second, third] = ["a"; 3].map(|it| writes.take_place(it));
+        assert!(first.is_first() && writes.take_place("b").is_first());
         {
             let mut wait = Box::pin(third.wait());
             assert!((&mut wait).now_or_never().is_none());
@@ -283,6 +283,6 @@ mod tests {
             assert!(wait.now_or_never().is_some());
         }
         drop(third);
-        assert!(writes.line_up("a").is_first());
+        assert!(writes.take_place("a").is_first());
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Sequence<'a> {
         let Some(shared) = &self.settle.0.shared else {
             return Ok(None);
         };
-        let turn = shared.writes.line_up(&resource);
+        let turn = shared.writes.take_place(&resource);
         if !turn.is_first() {
             self.notify(Reason::Queued, Duration::ZERO);
             let why = "the deadline came while earlier edits of the resource were being made";

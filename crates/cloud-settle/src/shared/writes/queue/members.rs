@@ -13,19 +13,19 @@ const MAX_COUNTED: usize = 512;
 /// Bounds the work of finding a no-wait call that is about to come back.
 const MAX_PASSED_OVER: usize = 8;
 
-type Place = (Instant, CallId);
+type Rank = (Instant, CallId);
 
 #[derive(Default)]
 pub(super) struct Members {
     members: BTreeMap<CallId, Member>,
     /// The calls that can be woken.
-    present: BTreeSet<Place>,
+    present: BTreeSet<Rank>,
     /// The no-wait calls that are between two steps.
-    absent: BTreeSet<Place>,
+    absent: BTreeSet<Rank>,
 }
 
 pub(super) struct Member {
-    place: Place,
+    rank: Rank,
     /// When it was told to come back, while it is between two steps.
     pub(super) back_at: Option<Instant>,
     /// It has been told to send, and has not been refused since.
@@ -60,12 +60,12 @@ impl Members {
             rank = rank.max(*last + Duration::from_nanos(1));
         }
         let member = Member {
-            place: (rank, id),
+            rank: (rank, id),
             back_at: None,
             has_turn: false,
             check: None,
         };
-        self.present.insert(member.place);
+        self.present.insert(member.rank);
         self.members.insert(id, member);
     }
 
@@ -73,7 +73,7 @@ impl Members {
         let Some(member) = self.members.remove(&id) else {
             return false;
         };
-        self.present.remove(&member.place) || self.absent.remove(&member.place)
+        self.present.remove(&member.rank) || self.absent.remove(&member.rank)
     }
 
     /// Notes that a no-wait call has left until `back_at`, or without that, that it is back.
@@ -86,13 +86,13 @@ impl Members {
             Some(_) => (&mut self.present, &mut self.absent),
             None => (&mut self.absent, &mut self.present),
         };
-        from.remove(&member.place);
-        to.insert(member.place);
+        from.remove(&member.rank);
+        to.insert(member.rank);
     }
 
     /// The first call that is present, or whose time of return `is_near`.
     pub(super) fn first(&self, is_near: impl Fn(Instant) -> bool) -> Option<CallId> {
-        let returns = |(_, id): &&Place| {
+        let returns = |(_, id): &&Rank| {
             self.members
                 .get(id)
                 .and_then(|it| it.back_at)
@@ -109,11 +109,8 @@ impl Members {
 
     /// How many calls are ahead of this one.
     pub(super) fn position(&self, id: CallId) -> usize {
-        self.members.get(&id).map_or(0, |Member { place, .. }| {
-            let ahead = self
-                .present
-                .range(..place)
-                .chain(self.absent.range(..place));
+        self.members.get(&id).map_or(0, |Member { rank, .. }| {
+            let ahead = self.present.range(..rank).chain(self.absent.range(..rank));
             ahead.take(MAX_COUNTED).count()
         })
     }

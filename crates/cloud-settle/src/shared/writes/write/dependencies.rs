@@ -6,7 +6,7 @@ use cloud_settle_core::Cause;
 use cloud_settle_core::times;
 use tokio::time::Instant;
 
-use super::{Hold, Write};
+use super::{Blocker, Write};
 use crate::shared::writes::record::State;
 use crate::shared::writes::turn::{Next, Turn};
 use crate::shared::writes::{Refused, Tables, causes};
@@ -43,7 +43,7 @@ impl Write {
                 false => times::LONGEST_CHECK,
             };
             let check_after = self.jitter.lengthen(check_after);
-            self.hold = Hold::Calls {
+            self.blocked_by = Blocker::Calls {
                 since: now,
                 check_after,
             };

@@ -18,7 +18,7 @@ pub(super) struct Write {
     pub(super) parent: Option<Scope>,
     pub(super) activity: Activity,
     pub(super) was_accepted: bool,
-    hold: Hold,
+    blocked_by: Blocker,
     /// Its last refusal named the operation of a sibling, so no attempt can work before that ends.
     is_behind_sibling: bool,
     jitter: Jitter,
@@ -41,7 +41,7 @@ pub(super) enum Activity {
 
 /// What keeps a write from being sent again.
 #[derive(Clone, Copy)]
-enum Hold {
+enum Blocker {
     Nothing,
     /// It is a create, and earlier creates of the same name come first.
     Turn,
@@ -66,10 +66,10 @@ impl Write {
             parent,
             activity: Activity::Idle,
             was_accepted: false,
-            hold: if takes_turns {
-                Hold::Turn
+            blocked_by: if takes_turns {
+                Blocker::Turn
             } else {
-                Hold::Nothing
+                Blocker::Nothing
             },
             is_behind_sibling: false,
             jitter,
@@ -79,7 +79,7 @@ impl Write {
     }
 
     pub(super) fn is_held(&self) -> bool {
-        !matches!(self.hold, Hold::Nothing)
+        !matches!(self.blocked_by, Blocker::Nothing)
     }
 
     pub(super) fn set_activity(&mut self, tables: &mut Tables, activity: Activity, now: Instant) {
@@ -119,7 +119,7 @@ impl Write {
     pub(super) fn on_busy(&mut self, tables: &mut Tables, next: &Next, now: Instant) {
         tables.set_refused(self.id);
         if let Some(parent) = tables.parents.get_mut(self.parent) {
-            self.hold = Hold::Queue;
+            self.blocked_by = Blocker::Queue;
             parent.with_queue(&tables.waiting, now, |queue| {
                 queue.on_refusal(self.id, next, now)
             });
@@ -128,14 +128,14 @@ impl Write {
 
     /// Ends whatever wait the write is in.
     pub(super) fn release(&mut self, tables: &mut Tables, now: Instant) {
-        match (self.hold, tables.parents.get_mut(self.parent)) {
-            (Hold::Queue, Some(parent)) => {
+        match (self.blocked_by, tables.parents.get_mut(self.parent)) {
+            (Blocker::Queue, Some(parent)) => {
                 parent.tell_queue(&tables.waiting, now, |it| it.leave(self.id, now))
             }
-            (Hold::Turn | Hold::Calls { .. }, _) => tables.waiting.stop_waiting(self.id),
+            (Blocker::Turn | Blocker::Calls { .. }, _) => tables.waiting.stop_waiting(self.id),
             _ => {}
         }
-        self.hold = Hold::Nothing;
+        self.blocked_by = Blocker::Nothing;
     }
 
     /// When the write may make its next request.
@@ -145,11 +145,11 @@ impl Write {
             self.release(tables, now);
             return Turn::Now;
         }
-        let turn = match self.hold {
-            Hold::Nothing => Turn::OnSchedule,
-            Hold::Turn => self.turn_among_creates(tables, next, now),
-            Hold::Queue => self.turn_in_queue(tables, next, now),
-            Hold::Calls { since, check_after } => {
+        let turn = match self.blocked_by {
+            Blocker::Nothing => Turn::OnSchedule,
+            Blocker::Turn => self.turn_among_creates(tables, next, now),
+            Blocker::Queue => self.turn_in_queue(tables, next, now),
+            Blocker::Calls { since, check_after } => {
                 self.turn_after_calls(tables, since, check_after, next, now)
             }
         };
@@ -161,8 +161,8 @@ impl Write {
 
     /// Why the write is held, and the call that it waits for.
     pub(super) fn explain(&self, tables: &Tables) -> (Reason, Option<Arc<str>>) {
-        let (reason, awaited) = match self.hold {
-            Hold::Turn | Hold::Calls { .. } => (
+        let (reason, awaited) = match self.blocked_by {
+            Blocker::Turn | Blocker::Calls { .. } => (
                 Reason::Dependency,
                 tables.waiting.blockers_of(self.id).next(),
             ),
