@@ -3,6 +3,8 @@
 
 // The layers, lowest first. Each imports only from those above it, which a test checks.
 mod clock;
+mod sync;
+
 mod schedule;
 mod transport_error;
 

@@ -6,11 +6,13 @@
 use std::convert::Infallible;
 use std::future::{Ready, poll_fn, ready};
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cloud_settle_core::Slot;
 use tokio::sync::{mpsc, oneshot};
 use tower::BoxError;
+
+use crate::sync::lock;
 
 type Stored = oneshot::Sender<Result<(), BoxError>>;
 
@@ -21,7 +23,7 @@ pub(crate) struct SharedSlot {
 
 impl SharedSlot {
     pub(crate) fn lock(&self) -> MutexGuard<'_, Slot> {
-        self.slot.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.slot)
     }
 
     /// Has the caller store `slot`, and then keeps it.

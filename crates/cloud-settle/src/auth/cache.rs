@@ -1,6 +1,6 @@
 //! One token for many callers, fetched again when it nears its end.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cloud_settle_core::times;
@@ -10,6 +10,7 @@ use http::HeaderValue;
 use tokio::time::{Instant, timeout};
 
 use super::Token;
+use crate::sync::lock;
 use crate::transport_error::NotSent;
 
 type Fetch<T> = BoxFuture<'static, Result<T, NotSent>>;
@@ -43,7 +44,7 @@ impl Cache {
     /// The cached token, or else the result of a fetch that all its callers share.
     pub(super) async fn get(self: &Arc<Self>, limit: Duration) -> Result<HeaderValue, NotSent> {
         let fetch = {
-            let (mut state, now) = (self.lock(), Instant::now());
+            let (mut state, now) = (lock(&self.state), Instant::now());
             let running = state.fetch.as_ref().and_then(WeakShared::upgrade);
             // While one caller renews a token early, the others go on using it.
             if let Some(token) = &state.token
@@ -62,7 +63,9 @@ impl Cache {
 
     /// Forgets a token that got a 401, unless another has already replaced it.
     pub(super) fn discard(&self, refused: &HeaderValue) {
-        self.lock().token.take_if(|token| token.header == refused);
+        lock(&self.state)
+            .token
+            .take_if(|token| token.header == refused);
     }
 
     async fn fetch(self: Arc<Self>, limit: Duration) -> Result<HeaderValue, NotSent> {
@@ -70,7 +73,7 @@ impl Cache {
             Ok(token) => token.and_then(|token| Cached::new(&token)),
             Err(_) => Err(NotSent::new("the source of tokens did not answer in time")),
         };
-        let (mut state, now) = (self.lock(), Instant::now());
+        let (mut state, now) = (lock(&self.state), Instant::now());
         state.fetch = None;
         match (fetched, &mut state.token) {
             (Ok(new), slot) => Ok(slot.insert(new).header.clone()),
@@ -80,10 +83,6 @@ impl Cache {
             }
             (Err(error), _) => Err(error),
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, CacheState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

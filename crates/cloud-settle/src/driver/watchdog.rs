@@ -2,7 +2,7 @@
 
 use std::future::{pending, poll_fn};
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cloud_settle_core::times;
 use cloud_settle_core::{Action, ErrorKind, Input, InputKind, Progress};
@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 use tracing::Span;
 
 use super::{Delivery, Driver, Stage, Transport, trace};
+use crate::sync::lock;
 
 /// What a call is waiting for, where a timer outside the call's loop can read it.
 #[derive(Default)]
@@ -17,14 +18,13 @@ pub(super) struct Heartbeat(Mutex<(Option<String>, String)>);
 
 impl Heartbeat {
     pub(super) fn record(&self, progress: &Progress<'_>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) =
-            (progress.operation(), progress.to_string());
+        *lock(&self.0) = (progress.operation(), progress.to_string());
     }
 
     async fn log_forever(&self, began: Instant) {
         loop {
             sleep(times::HEARTBEAT).await;
-            let (operation, status) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let (operation, status) = &*lock(&self.0);
             trace::still_waiting(began.elapsed(), operation.as_deref(), status);
         }
     }

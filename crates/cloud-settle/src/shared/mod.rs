@@ -8,7 +8,6 @@ mod long_polls;
 mod rate;
 mod writes;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cloud_settle_core::{
@@ -22,6 +21,7 @@ pub(crate) use self::rate::Hold;
 use self::rate::{Limiters, Pacer};
 pub(crate) use self::writes::{Next, Place, Refused, Turn};
 use self::writes::{Writer, Writes};
+use crate::sync::lock;
 
 /// The most entries in each table that outlives the calls that filled it.
 const MAX_ENTRIES: usize = 1024;
@@ -142,9 +142,4 @@ impl Jitter {
     fn lengthen(self, span: Duration) -> Duration {
         span.mul_f64(1.0 + 0.25 * f64::from(self.0))
     }
-}
-
-/// Nothing that runs under these locks panics, and no value in them could do harm if it did.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
