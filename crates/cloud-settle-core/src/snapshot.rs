@@ -44,7 +44,7 @@ impl Snapshot {
         (cx.call.method == Method::GET && status.is_success()).then(|| Self {
             url: cx.call.url.clone(),
             cloud: cx.cloud,
-            is_download: cx.is_download(),
+            is_download: cx.is_download,
             status,
             body: (response.content == Content::Whole).then(|| response.bytes.clone()),
         })

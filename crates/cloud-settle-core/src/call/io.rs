@@ -85,7 +85,7 @@ pub enum Action {
     /// Say whether another call explains a refusal, with [`InputKind::Cause`].
     Ask(Box<Refusal>),
     /// The call is over.
-    Finish(Result<Finished, Box<Failure>>),
+    Finish(Result<Box<Finished>, Box<Failure>>),
 }
 
 /// A request to send.

@@ -190,6 +190,7 @@ pub(crate) fn context<'a>(
         options,
         cloud,
         access: access(conventions, &call, settings, options),
+        is_download: (conventions.tables().is_download)(&call),
         tables: conventions.tables(),
     }
 }
@@ -204,7 +205,7 @@ pub(crate) fn resource_after_post(cx: &Context<'_>, last: &Response) -> Option<L
 
 /// How ready the resource at `link` is, by a read of it. The user's own data has no state.
 pub(crate) fn readiness(cx: &Context<'_>, link: &Link, read: &Response) -> (ResourceState, Status) {
-    match cx.is_download() {
+    match cx.is_download {
         true => (ResourceState::Ready, Status::default()),
         false => conventions(cx.cloud).readiness(cx, link, read),
     }

@@ -5,6 +5,7 @@ mod cloud_error;
 mod content_digest;
 mod date;
 mod error;
+mod held;
 mod link;
 mod outline;
 mod owned_request;
@@ -32,6 +33,7 @@ pub(crate) use self::{
     content_digest::content_digest,
     date::date,
     error::ProtocolError,
+    held::HeldResponse,
     link::{Link, has_dot_segment},
     outline::outline,
     path::{ResourcePath, without_verb},

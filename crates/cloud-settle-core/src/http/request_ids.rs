@@ -6,8 +6,8 @@ const MAX_ID: usize = 128;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RequestIds {
-    of_attempt: Vec<String>,
-    of_read: Vec<String>,
+    of_attempt: Box<[String]>,
+    of_read: Box<[String]>,
 }
 
 impl RequestIds {
@@ -36,7 +36,7 @@ impl FromIterator<String> for RequestIds {
         };
         Self {
             of_attempt: ids.into_iter().filter(is_printable).collect(),
-            of_read: Vec::new(),
+            of_read: Box::default(),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use http::header::{ACCEPT_RANGES, AsHeaderName, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::response::Parts;
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::{HeaderMap, StatusCode};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -162,24 +162,6 @@ impl Response {
         self.status() == StatusCode::OK
             && !self.head.headers.contains_key(ACCEPT_RANGES)
             && (is_labelled || is_html(self.text()))
-    }
-
-    /// A copy to keep through a wait. The original's headers and body are slices of a connection's
-    /// read buffer, and would keep all of it alive. A body that was not read whole is dropped.
-    pub(crate) fn detach(mut self) -> Box<Self> {
-        if self.content != Content::Whole {
-            self.head.headers.remove(CONTENT_LENGTH);
-            self.bytes.clear();
-        }
-        let headers = self.head.headers.iter().filter_map(|(name, value)| {
-            Some((name.clone(), HeaderValue::from_bytes(value.as_ref()).ok()?))
-        });
-        self.head.headers = headers.collect();
-        Self::new(
-            self.head,
-            Bytes::copy_from_slice(&self.bytes),
-            Content::Whole,
-        )
     }
 
     /// The whole body as JSON, however large it is.

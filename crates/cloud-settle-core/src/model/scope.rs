@@ -1,6 +1,6 @@
 //! What calls have in common, so that the driver can make them share state.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::num::NonZeroU64;
 
 use http::{HeaderMap, HeaderName};
@@ -15,19 +15,8 @@ pub struct Scope(NonZeroU64);
 impl Scope {
     /// Hashes the parts without case.
     pub(crate) fn of<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
-        // Hashing a chunk at a time is several times faster than a byte at a time.
-        const CHUNK: usize = 32;
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        for part in parts {
-            for chunk in part.as_bytes().chunks(CHUNK) {
-                let mut lower = [0; CHUNK];
-                lower[..chunk.len()].copy_from_slice(chunk);
-                lower.make_ascii_lowercase();
-                hasher.write(&lower);
-            }
-            hasher.write_u8(b'/');
-        }
-        Self(NonZeroU64::MIN | hasher.finish())
+        let path: String = parts.into_iter().flat_map(|it| [it, "/"]).collect();
+        Self::hashed(path.to_ascii_lowercase())
     }
 
     /// Hashes a value as it is.

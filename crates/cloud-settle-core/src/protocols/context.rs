@@ -63,6 +63,8 @@ pub(crate) struct Context<'a> {
     pub(crate) options: &'a Options,
     pub(crate) cloud: Cloud,
     pub(crate) access: Access,
+    /// The response is the user's own data, in which no field is a marker or a state.
+    pub(crate) is_download: bool,
     pub(crate) tables: &'static Tables,
 }
 
@@ -79,10 +81,6 @@ impl<'a> Context<'a> {
     /// The call's URL, read as one of Google's.
     pub(crate) fn route(&self) -> Route<'a> {
         Route::of(&self.call, self.settings)
-    }
-
-    pub(crate) fn is_download(&self) -> bool {
-        (self.tables.is_download)(&self.call)
     }
 
     /// What the call writes, if its body holds the resource. Of a large body it is only the outline.
@@ -179,7 +177,7 @@ impl<'a> Context<'a> {
 
     /// The soft-delete marker in a read of the call's resource, if there is one.
     pub(crate) fn retained(&self, read: &Response) -> Option<Retained> {
-        (!self.is_download()).then(|| self.markers().in_read(read))?
+        (!self.is_download).then(|| self.markers().in_read(read))?
     }
 
     /// Whether a read says that the resource is not there, and not that the URL is wrong or that

@@ -72,7 +72,7 @@ pub(crate) fn printable_url(cx: &Context<'_>, url: &Url) -> Box<str> {
 
 /// Azure's names have no case, but for those in Storage.
 fn ignores_case(cx: &Context<'_>) -> bool {
-    cx.cloud == Cloud::Azure || (cx.cloud == Cloud::AzureDataPlane && !cx.is_download())
+    cx.cloud == Cloud::Azure || (cx.cloud == Cloud::AzureDataPlane && !cx.is_download)
 }
 
 fn picks(cx: &Context<'_>, url: &Url) -> Vec<String> {

@@ -98,7 +98,7 @@ impl Target {
 
     /// Adds what the write's last response says of the resource.
     pub(super) fn learn(&mut self, cx: &Context<'_>, response: &Response, elapsed: Duration) {
-        if self.removes || cx.is_download() {
+        if self.removes || cx.is_download {
             return;
         }
         let (conventions, resource) = (clouds::conventions(cx.cloud), response.json());

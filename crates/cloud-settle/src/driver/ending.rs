@@ -12,13 +12,16 @@ use crate::error::{Error, Refusal};
 use crate::settled::Details;
 
 impl<T: Transport> Driver<'_, T> {
-    pub(super) fn finish(&mut self, ending: Result<Finished, Box<Failure>>) -> Delivery<T::Body> {
+    pub(super) fn finish(
+        &mut self,
+        ending: Result<Box<Finished>, Box<Failure>>,
+    ) -> Delivery<T::Body> {
         self.stage = Stage::Finished;
         let Finished {
             response,
             report,
             refusal,
-        } = ending.map_err(|failure| self.fail(failure))?;
+        } = *ending.map_err(|failure| self.fail(failure))?;
         let details = Details {
             deadline: self
                 .per_call

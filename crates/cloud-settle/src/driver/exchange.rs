@@ -53,7 +53,7 @@ impl<T: Transport> Driver<'_, T> {
         let stored = before(|| clock.instant(deadline), pin!(store(token))).await;
         self.tick();
         let (kind, why) = match stored {
-            Some(Ok(())) if self.moment < deadline => {
+            Some(Ok(())) if self.moment() < deadline => {
                 // A later write may have been sent meanwhile.
                 let (resources, wake) = (self.machine.resources(), InputKind::Wake);
                 let hints = self.peers.as_ref()?.hints(&resources, &wake, self.now);
@@ -102,7 +102,7 @@ impl<T: Transport> Driver<'_, T> {
     }
 
     async fn exchange(&mut self, request: &mut Request) -> Result<InputKind, Error> {
-        let (clock, deadline, sent_at) = (self.clock, self.machine.deadline(), self.moment);
+        let (clock, deadline, sent_at) = (self.clock, self.machine.deadline(), self.moment());
         let limit = deadline.min(sent_at + request.timeout);
         let give_up = || clock.instant(limit);
         if !self.machine.call().method.is_safe() {
@@ -170,7 +170,7 @@ impl<T: Transport> Driver<'_, T> {
         if let Some(peers) = &mut self.peers {
             peers.pacer.on_transport_error(self.now);
         }
-        let sent_at = self.moment;
+        let sent_at = self.moment();
         InputKind::TransportError { sent_at, error }
     }
 }

@@ -68,8 +68,7 @@ pub(crate) struct Driver<'a, T: Transport> {
     clock: Clock,
     /// When the clock was last read.
     now: Instant,
-    /// `now` on the call's timeline. It is kept because a request needs it several times.
-    moment: Moment,
+
     /// What is left of the last response's body. Boxed, as a call that waits has none.
     rest: Option<Box<T::Body>>,
     /// Why the last request got no whole response.
@@ -118,7 +117,7 @@ impl<'a, T: Transport> Driver<'a, T> {
         Ok(Self {
             peers: (config.shared.as_deref()).map(|it| it.join(&machine, is_resumed, seed, began)),
             clock: Clock::new(began, machine.now()),
-            moment: machine.now(),
+
             machine,
             transport,
             config,
@@ -169,7 +168,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             .map(|it| it.hints(&resources, &kind, self.now));
         let mut hints = hints.unwrap_or_default();
         hints.follows_failure |= self.per_call.follows_failure;
-        let (now, is_response) = (self.moment, matches!(kind, InputKind::Response { .. }));
+        let (now, is_response) = (self.moment(), matches!(kind, InputKind::Response { .. }));
         let Output { action, event } = self.machine.handle(Input { now, hints, kind });
         if matches!(event, Some(Event::Accepted)) {
             if let Some(writer) = self.peers.as_ref().and_then(|it| it.writer.as_ref())
@@ -202,7 +201,11 @@ impl<'a, T: Transport> Driver<'a, T> {
     /// Reads the clock.
     fn tick(&mut self) {
         self.now = Instant::now();
-        self.moment = self.clock.moment(self.now);
+    }
+
+    /// When the clock was last read, on the call's timeline.
+    fn moment(&self) -> Moment {
+        self.clock.moment(self.now)
     }
 
     fn notify(&mut self, reason: Reason, until: Moment, awaited_call: Option<&str>) {

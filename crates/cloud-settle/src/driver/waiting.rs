@@ -25,7 +25,7 @@ impl<'a, T: Transport> Driver<'a, T> {
                 .try_open(self.machine.call().url, self.now)
         {
             self.long_poll = Some(room);
-            self.notify(wait.reason, self.moment, None);
+            self.notify(wait.reason, self.moment(), None);
             return InputKind::LongPoll;
         }
         self.notify(wait.reason, wait.until, None);
@@ -47,7 +47,7 @@ impl<'a, T: Transport> Driver<'a, T> {
         }
         let left = match self.per_call.options.no_wait {
             true => times::LONGEST_RESERVATION,
-            false => request.latest - self.moment,
+            false => request.latest - self.moment(),
         };
         let hold = self.peers.as_mut()?.pacer.admit(request, left, self.now)?;
         Box::pin(self.pace(hold)).await
@@ -112,7 +112,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             let (turn, held) = writer.turn(&next, self.now)?;
             let (until, why) = match turn {
                 Turn::Now => return Some(InputKind::SkipBackoff),
-                Turn::OnSchedule if wait.until <= self.moment => {
+                Turn::OnSchedule if wait.until <= self.moment() => {
                     return announced.map(|_| InputKind::Wake);
                 }
                 Turn::OnSchedule => (next.due, (wait.reason, None)),
@@ -144,7 +144,7 @@ impl<'a, T: Transport> Driver<'a, T> {
             let wait = self.peers.as_ref()?.pacer.reserve(&hold, self.now);
             return Some(InputKind::Postpone(wait));
         }
-        self.notify(Reason::Paced, self.moment + hold.estimate(), None);
+        self.notify(Reason::Paced, self.moment() + hold.estimate(), None);
         self.peers.as_mut()?.pacer.wait(hold).await;
         self.tick();
         Some(InputKind::Wake)

@@ -71,7 +71,7 @@ impl<T: Transport> Driver<'_, T> {
             self.tick();
         }
         let input = Input {
-            now: self.moment,
+            now: self.moment(),
             hints: Default::default(),
             kind: InputKind::Cancel {
                 kind,

@@ -121,7 +121,7 @@ pub(super) fn on_deleted(
     let shows_in_reads = markers.need_confirming_read();
     let confirms = match (retained, call.goal()) {
         // Where a retained resource reads as 404, a wait until it is gone has reads to wait for.
-        (Some(_), Some(Goal::Gone)) => !shows_in_reads && !call.cx.is_download(),
+        (Some(_), Some(Goal::Gone)) => !shows_in_reads && !call.cx.is_download,
         (Some(_), _) => false,
         // To read a queue that has been cleared would take a new message from it.
         (None, Some(_)) => call.awaits_state() && !call.conventions.get_takes_items(&call.cx.call),

@@ -90,7 +90,7 @@ pub(in crate::call) fn sent_at(call: &Invocation<'_>, read: &Response) -> Option
 
 /// When the resource was made. Of a stored file, that is when its present content was written.
 pub(in crate::call) fn created_at(call: &Invocation<'_>, read: &Response) -> Option<SystemTime> {
-    let of_file = || read.time(LAST_MODIFIED).filter(|_| call.cx.is_download());
+    let of_file = || read.time(LAST_MODIFIED).filter(|_| call.cx.is_download);
     call.conventions.creation_time(read.json()).or_else(of_file)
 }
 

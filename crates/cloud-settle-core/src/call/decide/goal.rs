@@ -37,7 +37,7 @@ pub(in crate::call) fn examine(
         Outcome::Gone
     });
     // A blob is ready once it is there, whatever its content.
-    let is_stored = matches!(goal, Goal::Ready) && is_present && call.cx.is_download();
+    let is_stored = matches!(goal, Goal::Ready) && is_present && call.cx.is_download;
     if matches!(goal, Goal::Done) || is_stored {
         return found;
     }

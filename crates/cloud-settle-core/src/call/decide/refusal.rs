@@ -176,7 +176,7 @@ fn means_gone(call: &Invocation<'_>, error: &CloudError, found: &Classification<
 fn on_gone(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     // Storage has no replicas that lag. A delete of our own may be what removed the resource.
     let may_lag =
-        call.cx.cloud != Cloud::Http && !call.cx.is_download() && !call.retries.is_in_doubt();
+        call.cx.cloud != Cloud::Http && !call.cx.is_download && !call.retries.is_in_doubt();
     if let Some(EarlierWrite::Written { age, .. }) = call.timer.hints().earlier
         && let Some(left) = times::READ_LAG
             .checked_sub(age)

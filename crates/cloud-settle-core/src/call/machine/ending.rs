@@ -40,11 +40,11 @@ pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -
         call.history.add_caveat(Caveat::SentOnce);
     }
     let request_ids = std::mem::take(&mut call.kept.request_ids);
-    Action::Finish(Ok(Finished {
+    Action::Finish(Ok(Box::new(Finished {
         response,
         report: report(phase, call, outcome, request_ids),
         refusal,
-    }))
+    })))
 }
 
 /// Ends a no-wait call that has more to do after `wait`.

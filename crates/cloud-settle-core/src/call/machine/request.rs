@@ -47,7 +47,7 @@ impl Machine<'_> {
             buffering: match self.phase {
                 Phase::Send => send::buffering(&self.call),
                 // Only the headers of a stored file are needed.
-                _ if self.phase.reads_target() && self.call.cx.is_download() => Buffering::Never,
+                _ if self.phase.reads_target() && self.call.cx.is_download => Buffering::Never,
                 // The result of an action may be a download.
                 Phase::Fetch(_) => Buffering::Json,
                 _ => Buffering::Always,

@@ -25,7 +25,7 @@ pub(in crate::call) fn buffering(call: &Invocation<'_>) -> Buffering {
 pub(super) fn on_response(call: &mut Invocation<'_>, response: Box<Response>) -> Transition {
     let (status, is_write) = (response.status(), call.cx.is_write());
     let is_damaged = || response.is_truncated_json() || may_be_a_gateways_page(call, &response);
-    if !is_write && !call.cx.is_download() && is_damaged() {
+    if !is_write && !call.cx.is_download && is_damaged() {
         on_transport_error(call, TransportError::Lost, true)
     } else if status.is_success() || (status == StatusCode::NOT_MODIFIED && !is_write) {
         on_accepted(call, response)

@@ -87,7 +87,7 @@ impl<'a> Invocation<'a> {
             && options.until.is_none()
             && !self.is_create()
             && self.cx.is_write()
-            && !self.cx.is_download()
+            && !self.cx.is_download
             && !is_upload()
     }
 

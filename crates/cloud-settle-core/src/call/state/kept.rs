@@ -3,14 +3,14 @@
 use bytes::Bytes;
 
 use super::Invocation;
-use crate::http::{RequestIds, Response, copy_secrets};
+use crate::http::{HeldResponse, RequestIds, Response, copy_secrets};
 use crate::model::Caveat;
 
 #[derive(Default)]
 pub(crate) struct Kept {
     pub(crate) request_ids: RequestIds,
     /// The response to return if no better one comes.
-    pub(crate) held: Option<Box<Response>>,
+    pub(crate) held: Option<Box<HeldResponse>>,
     /// The held response is an operation's, and stands in for a result that is still to be read.
     pub(crate) holds_operation: bool,
     /// The body of the write's own response, if it has something that no later response has.
@@ -49,7 +49,8 @@ impl Kept {
 impl Invocation<'_> {
     pub(crate) fn hold(&mut self, response: Response) {
         self.history.held_status = Some(response.status());
-        (self.kept.held, self.kept.holds_operation) = (Some(response.detach()), false);
+        self.kept.held = Some(Box::new(HeldResponse::new(response)));
+        self.kept.holds_operation = false;
     }
 
     pub(crate) fn drop_held(&mut self) {
@@ -66,6 +67,6 @@ impl Invocation<'_> {
         if self.kept.holds_operation {
             self.history.add_caveat(Caveat::ResultUnread);
         }
-        held
+        held.into_response()
     }
 }

@@ -154,7 +154,7 @@ impl Invocation<'_> {
                 NewResource::Unnamed => None,
             },
             // A GET of a part, such as a blob's block or a queue's messages, reads something else.
-            None if cx.is_download()
+            None if cx.is_download
                 && (cx.call.parameter("comp").is_some()
                     || cx.call.segments().any(|it| it == "messages")) =>
             {

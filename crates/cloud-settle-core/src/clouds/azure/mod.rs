@@ -110,8 +110,8 @@ impl Conventions for Azure {
     }
 
     fn get_takes_items(&self, call: &Call<'_>) -> bool {
-        hosts::is_storage(call)
-            && call.segments().next_back() == Some("messages")
+        call.segments().next_back() == Some("messages")
+            && hosts::is_storage(call)
             && !call.host().contains(".blob.")
             && !call
                 .parameter("peekonly")

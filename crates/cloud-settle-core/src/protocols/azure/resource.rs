@@ -30,7 +30,7 @@ impl Protocol for Resource {
         // Storage answers 202 to a delete that has taken effect, and a read would be a download.
         let has_resource = match cx.cloud {
             Cloud::Azure => !cx.call.is_action(),
-            _ => cx.call.is_delete() && !cx.is_download(),
+            _ => cx.call.is_delete() && !cx.is_download,
         };
         let is_bare_202 = first.status() == StatusCode::ACCEPTED && has_resource;
         if is_bare_202 || meaning == Some(Meaning::Running) {

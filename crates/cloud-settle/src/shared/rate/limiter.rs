@@ -50,22 +50,12 @@ pub(super) enum Lane {
 }
 
 /// Who makes a call. It is a keyed hash of the credential, from which that cannot be recovered.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Principal(u64);
 
 impl Limiters {
     pub(super) fn principal(&self, headers: &HeaderMap) -> Principal {
-        // A token can be long, and its end is its signature.
-        const HASHED: usize = 64;
-        headers
-            .get(AUTHORIZATION)
-            .map_or_else(Principal::default, |value| {
-                let bytes = value.as_bytes();
-                Principal(
-                    self.hasher
-                        .hash_one(&bytes[bytes.len().saturating_sub(HASHED)..]),
-                )
-            })
+        Principal(self.hasher.hash_one(headers.get(AUTHORIZATION)))
     }
 }
 
