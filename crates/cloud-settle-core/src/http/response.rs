@@ -147,21 +147,26 @@ impl Response {
     }
 
     /// Whether the body stops in the middle of a JSON document, although all that was announced has
-    /// come. A stored file, which offers ranges, may hold anything.
+    /// come.
     pub(crate) fn is_truncated_json(&self) -> bool {
         (self.status(), self.content) == (StatusCode::OK, Content::Whole)
             && matches!(self.text().first(), Some(b'{' | b'['))
-            && !self.head.headers.contains_key(ACCEPT_RANGES)
             && !is_closed(self.text())
+            && !self.is_stored_file()
             && serde_json::from_slice::<IgnoredAny>(self.text()).is_err_and(|it| it.is_eof())
     }
 
-    /// Whether this is a 200 with HTML, and not a stored file, which offers ranges.
+    /// Whether this is a 200 with HTML, and not a stored file.
     pub(crate) fn is_web_page(&self) -> bool {
         let is_labelled = (self.header(CONTENT_TYPE)).is_some_and(|it| it.starts_with("text/html"));
         self.status() == StatusCode::OK
-            && !self.head.headers.contains_key(ACCEPT_RANGES)
             && (is_labelled || is_html(self.text()))
+            && !self.is_stored_file()
+    }
+
+    /// A stored file offers ranges, and may hold anything.
+    fn is_stored_file(&self) -> bool {
+        self.head.headers.contains_key(ACCEPT_RANGES)
     }
 
     /// The whole body as JSON, however large it is.

@@ -15,8 +15,10 @@ pub struct Scope(NonZeroU64);
 impl Scope {
     /// Hashes the parts without case.
     pub(crate) fn of<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
-        let path: String = parts.into_iter().flat_map(|it| [it, "/"]).collect();
-        Self::hashed(path.to_ascii_lowercase())
+        let mut path = String::with_capacity(256);
+        path.extend(parts.into_iter().flat_map(|it| [it, "/"]));
+        path.make_ascii_lowercase();
+        Self::hashed(path)
     }
 
     /// Hashes a value as it is.

@@ -1,8 +1,9 @@
 //! Finding a soft-delete marker in a response.
 
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use serde_json::Value;
 
 use super::TypeInfo;
@@ -65,11 +66,10 @@ impl Markers<'_> {
     /// Most reads have no marker, and a search is much cheaper than parsing them. A caller's marker
     /// may have any word, and an enum that comes as a number has none.
     fn may_be_in(&self, read: &Response) -> bool {
+        static FINDERS: LazyLock<[Finder<'_>; 2]> = LazyLock::new(|| WORDS.map(Finder::new));
         let has_word = || {
             let text = read.bytes.to_ascii_lowercase();
-            WORDS
-                .iter()
-                .any(|it| memmem::find(&text, it.as_bytes()).is_some())
+            FINDERS.iter().any(|it| it.find(&text).is_some())
         };
         !self.settings.markers.is_empty()
             || self.describe.is_some()

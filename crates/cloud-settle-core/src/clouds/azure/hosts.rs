@@ -75,9 +75,9 @@ pub(crate) fn by_shape(call: &Call<'_>) -> Option<Cloud> {
 
 /// Whether the call is to Azure Storage, whose responses are the user's own data.
 pub(super) fn is_storage(call: &Call<'_>) -> bool {
-    let is_cosmos_db = call.host().contains(".documents.azure.");
+    let is_cosmos_db = || call.host().contains(".documents.azure.");
     call.host().contains(".core.")
-        || (call.has_header("x-ms-version")
-            && !is_cosmos_db
-            && call.parameter("api-version").is_none())
+        || (call.parameter("api-version").is_none()
+            && call.has_header("x-ms-version")
+            && !is_cosmos_db())
 }

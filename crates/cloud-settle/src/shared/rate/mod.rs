@@ -97,16 +97,17 @@ impl<'a> Pacer<'a> {
         let Some((scope, bucket, token)) = self.ticket.take() else {
             return;
         };
-        let remaining = bucket.remaining(&head.headers);
+
         self.limiter(scope, Some(bucket)).with_level(now, |level| {
             level.release();
-            match (remaining, bucket.remaining_of_service(&head.headers)) {
-                (Some(remaining), _) => level.correct(token, remaining.into()),
+            if let Some(remaining) = bucket.remaining(&head.headers) {
+                level.correct(token, remaining.into());
+            } else if let Some(remaining) = bucket.remaining_of_service(&head.headers) {
                 // One service's larger allowance says nothing of what the others may use.
-                (None, Some(remaining)) => level.lower_to(remaining.into()),
+                level.lower_to(remaining.into());
+            } else if head.status.is_success() {
                 // A gateway's error may lack the header whatever the server does.
-                _ if head.status.is_success() => level.on_success_without_count(),
-                _ => {}
+                level.on_success_without_count();
             }
         });
     }
