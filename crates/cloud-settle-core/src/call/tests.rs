@@ -214,3 +214,22 @@ fn a_second_machine_carries_on_from_a_checkpoint() {
     assert_eq!(second.wait().until, wait.until);
     assert_eq!(second.sleep().request().purpose, Purpose::Poll);
 }
+
+#[test]
+fn a_step_that_a_rate_limit_put_off_still_reads_before_it_repeats_a_put() {
+    let setup = Setup::new(Method::PUT);
+    let message = "To see its status, use uri: https://management.azure.com/operations/1.";
+    let busy = json!({"error": {"code": "AnotherOperationInProgress", "message": message}});
+    let mut first = setup.start(Checkpoint::default());
+    first.respond(409, &[], busy).respond(200, &[], json!({}));
+    let wait = first
+        .give(InputKind::Postpone(Duration::from_secs(9)))
+        .wait();
+    assert_eq!((wait.reason, wait.purpose), (Reason::Paced, Purpose::Watch));
+
+    let mut second = setup.start(first.machine.checkpoint());
+    second
+        .sleep()
+        .respond(200, &[], json!({"status": "Succeeded"}));
+    assert_eq!(second.request().purpose, Purpose::Check);
+}

@@ -55,9 +55,10 @@ impl<'a> Machine<'a> {
             cx,
             idempotence,
             check: LastCheck {
-                // A step that was given a time by a rate limit has made its read already. But a write
-                // that is in doubt may have left since, just before a crash.
-                is_done: from.timer.reason == Reason::Paced
+                // An attempt that was given a time by a rate limit has had its read already. But a
+                // write that is in doubt may have left since, just before a crash.
+                is_done: matches!(from.phase, Phase::Send)
+                    && from.timer.reason == Reason::Paced
                     && from.retries.attempts > 0
                     && !from.retries.is_in_doubt()
                     && idempotence != Idempotence::Guessed,

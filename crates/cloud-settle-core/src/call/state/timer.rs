@@ -220,12 +220,12 @@ impl<'a> Timer<'a> {
     /// load as attempts, so they go on with the back-off of `resends` attempts, but use none of it up.
     pub(crate) fn back_off_read(&mut self, resends: u32) -> Delay {
         let taken = resends.saturating_add(self.state.waits);
-        self.state.waits = self.state.waits.saturating_add(1);
+        let Delay(usual, reason) = self.next_poll(Reason::ReadFailed);
         let delay = match &self.settings.retry_schedule {
             Some(delays) => Cursor::default().next_or_last(delays, taken),
             None => schedule::resend_delay(taken, &mut self.rng),
         };
-        Delay(delay, Reason::ReadFailed)
+        Delay(delay.max(usual), reason)
     }
 
     /// When the grace period of this run of failures ends, unless it is over.
