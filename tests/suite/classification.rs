@@ -111,15 +111,13 @@ async fn a_failed_script_is_not_run_again_whatever_it_printed() {
 
 #[tokio::test(start_paused = true)]
 async fn a_post_that_fails_at_its_location_is_not_run_again_on_a_guess() {
-    for message in [
-        "An internal error occurred.",
-        "It broke. Please try again later.",
-        "Please retry.",
+    for error in [
+        refusal(400, "Failed", "An internal error occurred."),
+        refusal(400, "Failed", "It broke. Please try again later."),
+        refusal(400, "Failed", "Please retry."),
+        refusal(409, "Conflict", "It broke."),
     ] {
-        let replies = [
-            reply(202).header("location", "/results/1"),
-            refusal(400, "Failed", message),
-        ];
+        let replies = [reply(202).header("location", "/results/1"), error];
         let call = request("POST", &arm(&format!("{VM}/capture")), json!({}));
         play(call, replies).await.assert(Err(Failed), "POST GET");
     }

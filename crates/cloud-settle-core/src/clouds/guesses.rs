@@ -212,7 +212,7 @@ pub(super) fn weak() -> Vec<Row> {
             .when_phrase(["internal .. error", "service/server/backend error", "service .. unavailable", "unexpected/unknown .. error/failure", "exception .. thrown"])
             .unless_phrase(["invalid/must/permission*", "not allowed/supported"])
             .because("The service blames itself. A POST that may have done part of its work is not repeated.")
-            .only_if("it is no such POST", |case| !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)),
+            .only_if("it is no such POST", did_no_part_of_its_work),
         rule("guess.no-connection", Unavailable, BRIEF)
             .when_phrase([
                 "deadline exceeded", "operation/request/connection/gateway/call timed/timeout", "operation/request/connection/call has timed", "failed/unable to connect",
@@ -239,7 +239,7 @@ pub(super) fn weak() -> Vec<Row> {
                 "check/verify/ensure/make/fix/correct/provide/specify/choose/select/reduce/delete/remove",
             ])
             .because("It asks for a repeat, and for no change first.")
-            .only_if("it is no POST that may have done part of its work", |case| !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)),
+            .only_if("it is no POST that may have done part of its work", did_no_part_of_its_work),
     ]
     .into_iter().map(as_guess).collect()
 }
@@ -277,15 +277,20 @@ fn is_consistent(case: &Case<'_>) -> bool {
     case.call.has_header("x-ms-version") || (path.contains("/providers/") && types.any(is_in_path))
 }
 
+/// Whether the call was refused at once, or is one that a failure cannot leave half done.
+fn did_no_part_of_its_work(case: &Case<'_>) -> bool {
+    !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)
+}
+
 fn is_bare_conflict(case: &Case<'_>) -> bool {
     let is_bare = |code: &String| code.contains("conflict") || code.parse::<u32>().is_ok();
+    let names_one = |it: &String| it.ends_with("conflict.") || it.contains("conflict occurred");
     let is_conflict = match case.error.status {
         Some(status) => matches!(status.as_u16(), 409 | 423),
-        None => {
-            let names_one =
-                |it: &String| it.ends_with("conflict.") || it.contains("conflict occurred");
-            is_repeated_safely_after_failure(case.call) && case.messages.iter().any(names_one)
-        }
+        None => case.messages.iter().any(names_one),
     };
-    is_conflict && case.codes.iter().all(is_bare) && !case.messages.is_empty()
+    is_conflict
+        && did_no_part_of_its_work(case)
+        && case.codes.iter().all(is_bare)
+        && !case.messages.is_empty()
 }
