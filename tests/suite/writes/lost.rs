@@ -279,3 +279,23 @@ async fn in_an_outage_the_reads_before_a_repeat_back_off_as_attempts_do() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_patch_is_repeated_if_a_read_has_more_in_a_masked_field_or_another_kind() {
+    let variables = |it| json!({"config": {"variables": it}});
+    let masked = |mask| format!("{INSTANCES}/a?updateMask={mask}");
+    let (one, two) = (
+        variables(json!({"a": "1"})),
+        variables(json!({"a": "1", "b": "1"})),
+    );
+    let account = |kind| json!({"kind": kind, "sku": {"name": "S"}});
+    for (url, written, old) in [
+        (masked("config.variables"), one.clone(), two.clone()),
+        (masked("config"), one, two),
+        (arm(VM), account("StorageV2"), account("Storage")),
+    ] {
+        let patch = request("PATCH", &url, written.clone());
+        (play(patch.clone(), [Reply::Lost, ok(old)]).await).assert(SUCCEEDED, "PATCH GET PATCH");
+        (play(patch, [Reply::Lost, ok(written)]).await).assert(SUCCEEDED, "PATCH GET");
+    }
+}

@@ -11,7 +11,10 @@ use serde_json::Value;
 use crate::http::{is_secret, json};
 
 /// Top-level fields that name the resource, which the server spells in its own way.
-const IDENTITY: [&str; 5] = ["id", "name", "type", "kind", "selflink"];
+const IDENTITY: [&str; 4] = ["id", "name", "type", "selflink"];
+
+/// Top-level fields that a write can set, and that the server may then spell in its own way.
+const RESPELT: [&str; 2] = ["location", "kind"];
 /// Fields near the top that the server sets, whatever the write says.
 #[rustfmt::skip]
 const VERSIONS: [&str; 5] = [
@@ -43,7 +46,7 @@ pub(super) enum Found {
     Same,
     /// The same but for case or order, or a value where null was written.
     Normalised,
-    /// The write leaves out a tag, or a field of its mask, which is still there.
+    /// The write leaves out a tag, or something under its mask, which is still there.
     Leftover,
     /// A mismatch that proves nothing, as in a masked secret or a reformatted time.
     Unreadable,
@@ -120,7 +123,7 @@ pub(super) fn compare_fields(
             None if read.get(name).is_some() => Found::Null,
             None => Found::Absent,
         };
-        let is_inexact = !is_map && (path == "location" || may_be_rewritten(&folded));
+        let is_inexact = !is_map && (RESPELT.contains(&&*path) || may_be_rewritten(&folded));
         match is_inexact {
             true => report(&path, found.min(Found::Unreadable)),
             false => report(&path, found),

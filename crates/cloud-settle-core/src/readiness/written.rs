@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::compare::{Found, Shown, compare_fields, fold, shows_resource};
+use super::compare::{Found, Shown, compare_fields, fold, is_default, shows_resource};
 use super::words::{WordKind, word_kind};
 use crate::http::{Call, Response, date, json};
 
@@ -152,11 +152,22 @@ impl WrittenFields {
         for path in self.mask.iter().flatten().take(MAX_NORMALISED) {
             let written =
                 json::at(&self.resource, path).or(json::at_any_spelling(&self.resource, path));
-            if written.is_none() && json::at(read, path).is_some() {
+            if json::at(read, path).is_some_and(|read| written.is_none_or(|it| has_more(read, it)))
+            {
                 report(&fold(path), Found::Leftover);
             }
         }
     }
+}
+
+/// Whether `read` has a field, at any depth, that `written` lacks. It may be a default that the
+/// server has added, or an entry that the write removes from a map.
+fn has_more(read: &Value, written: &Value) -> bool {
+    let mut fields = read.as_object().into_iter().flatten();
+    fields.any(|(name, value)| match json::field(written, name) {
+        Some(written) => has_more(value, written),
+        None => !is_default(value),
+    })
 }
 
 /// When a resource was last written, by the server's clock.
