@@ -136,3 +136,21 @@ async fn a_lagging_read_of_our_last_failure_does_not_fail_the_same_write_again()
         assert_eq!(error.kind(), ErrorKind::Failed);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_has_failed_does_not_hide_our_earlier_write() {
+    let settle = Settle::new();
+    after(0, &settle, &Script::new([state("Succeeded")]), vm("PUT"))
+        .await
+        .unwrap();
+    let failing = Script::new([accepted(), ok(json!({"status": "Failed"}))]);
+    after(40, &settle, &failing, vm("DELETE"))
+        .await
+        .unwrap_err();
+
+    let lagging = Script::new([reply(404), state("Succeeded")]);
+    assert_eq!(
+        after(0, &settle, &lagging, vm("GET")).await.unwrap(),
+        Outcome::Succeeded
+    );
+}

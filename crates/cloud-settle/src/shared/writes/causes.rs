@@ -195,7 +195,7 @@ impl<'a> Search<'a> {
     fn add(&mut self, id: CallId, entry: &Entry, source: Source, lag: Duration) {
         match entry.state {
             State::Succeeded(at) => self.found.has_recent |= at + lag > self.refused.sent_at,
-            State::InDoubt => {}
+            State::InDoubt | State::Failed => {}
             State::Pending | State::Refused
                 if source == Source::ParentOfDelete || entry.is_overtaken => {}
             _ if self.tables.waiting.waits_for(id, self.id) => self.found.has_cycle = true,

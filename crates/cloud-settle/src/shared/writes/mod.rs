@@ -199,9 +199,12 @@ impl Tables {
         }
     }
 
-    /// Ends a write with an error. One that was accepted has changed its resource's state, if no more.
+    /// Ends a write with an error.
     fn fail(&mut self, write: &mut Write, has_effect: bool, now: Instant) {
-        let state = (has_effect || write.was_accepted).then_some(State::InDoubt);
+        let state = match has_effect {
+            true => Some(State::InDoubt),
+            false => write.was_accepted.then_some(State::Failed),
+        };
         self.finish(write, state, now);
     }
 

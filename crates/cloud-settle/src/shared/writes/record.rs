@@ -48,6 +48,8 @@ pub(super) enum State {
     Succeeded(Instant),
     /// The call has ended with an error, and may have taken effect.
     InDoubt,
+    /// Its operation has failed, which has changed only the resource's state.
+    Failed,
 }
 
 impl Record {
@@ -114,12 +116,24 @@ impl Record {
         overtaken
     }
 
-    /// The calls that write what `key` names and are older than `before`, newest first.
+    /// The calls that write what `key` names and are older than `before`, newest first. Those that
+    /// have failed are left out.
     pub(super) fn find(
         &self,
         key: Scope,
         before: CallId,
     ) -> impl Iterator<Item = (CallId, &Entry)> {
+        self.all(key, before)
+            .filter(|(_, it)| it.state != State::Failed)
+    }
+
+    /// Whether a write of this resource has failed, or may have.
+    pub(super) fn has_failure(&self, identity: Identity) -> bool {
+        (self.all(identity.key(), CallId::LAST))
+            .any(|(_, it)| matches!(it.state, State::Failed | State::InDoubt))
+    }
+
+    fn all(&self, key: Scope, before: CallId) -> impl Iterator<Item = (CallId, &Entry)> {
         let ids = self.index.range((key, CallId::FIRST)..(key, before)).rev();
         ids.take(MAX_MATCHES)
             .filter_map(|(_, id)| Some((*id, self.get(*id)?)))
@@ -251,7 +265,10 @@ impl Entry {
     }
 
     pub(super) fn is_running(&self) -> bool {
-        !matches!(self.state, State::Succeeded(_) | State::InDoubt)
+        matches!(
+            self.state,
+            State::Pending | State::Refused | State::Accepted
+        )
     }
 
     fn keys(&self) -> impl Iterator<Item = Scope> {
