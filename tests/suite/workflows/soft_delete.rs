@@ -231,3 +231,16 @@ async fn a_purge_must_be_asked_for_with_a_delete() {
     assert_eq!(purge.await.unwrap_err().kind(), ErrorKind::Usage);
     assert_eq!(cloud.ledger().requests(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_whose_operation_leaves_a_failed_resource_fails() {
+    let state = |it| ok(json!({"properties": {"provisioningState": it}}));
+    let url = arm("Microsoft.DataProtection/backupVaults/v/backupInstances/i");
+    let accepted = reply(202).header("azure-asyncoperation", "/operations/1");
+    let (record, failed) = (ok(json!({"name": "i"})), ok(json!({"status": "Failed"})));
+    for stack in scripts([record, accepted, failed, reply(404), state("Failed")]) {
+        let error = stack.restore(&url).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Failed);
+        assert_eq!(stack.network.methods(), "GET POST GET GET GET");
+    }
+}

@@ -65,7 +65,7 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
         let record = match look(sequence, &recovery, true).await? {
             Found::Live(resource) => match sequence.target().state(&resource) {
                 WorkState::Busy | WorkState::Deleting => None,
-                WorkState::Failed if sequence.rounds().may_have_written() => {
+                WorkState::Failed if sequence.report(None).attempts() > 0 => {
                     sequence.rounds().record_effect(Effect::Yes);
                     let why = "the restored resource is in a failed state";
                     return Err(refused(Class::WrongState, why).into());
