@@ -152,7 +152,7 @@ impl Error {
     /// resource before you make the call afresh.
     ///
     /// An operation that the cloud says has failed counts only if it may have left a new resource,
-    /// or if the response to an earlier attempt was lost.
+    /// if it ran a script, or if the response to an earlier attempt was lost.
     pub fn may_have_taken_effect(&self) -> bool {
         self.0.failure.may_have_taken_effect
     }

@@ -84,18 +84,20 @@ async fn a_delete_that_is_in_doubt_spares_a_newer_resource_when_it_is_tried_agai
     let made_at = |created: &str, date| {
         (reply(200).json(json!({"systemData": {"createdAt": created}}))).header("date", date)
     };
-    let mut it = Controller::new([
-        Reply::Lost,
-        made_at("2017-07-14T01:00:00Z", "Fri, 14 Jul 2017 02:40:01 GMT"),
-        refusal(403, "Denied", ""),
-        made_at("2017-07-14T02:40:30Z", "Fri, 14 Jul 2017 02:41:01 GMT"),
-    ]);
-    let error = it.finish(vm("DELETE")).await.unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Unknown);
+    let old = made_at("2017-07-14T01:00:00Z", "Fri, 14 Jul 2017 02:40:01 GMT");
+    let new = made_at("2017-07-14T02:40:30Z", "Fri, 14 Jul 2017 02:41:01 GMT");
+    let lost = vec![Reply::Lost, old, refusal(403, "Denied", "")];
+    let vanished = vec![accepted(), reply(400), reply(400)];
+    for replies in [lost, vanished] {
+        let mut it = Controller::new(replies);
+        let error = it.finish(vm("DELETE")).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unknown);
 
-    sleep(secs(60)).await;
-    assert_eq!(it.finish(vm("DELETE")).await.unwrap(), Outcome::Succeeded);
-    assert_eq!(it.script.methods(), "DELETE GET DELETE GET");
+        sleep(secs(60)).await;
+        it.script = Script::new([new.clone()]);
+        assert_eq!(it.finish(vm("DELETE")).await.unwrap(), Outcome::Succeeded);
+        assert_eq!(it.script.methods(), "GET");
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -111,4 +113,39 @@ async fn a_lagging_read_of_the_last_failure_does_not_fail_the_next_try() {
     sleep(secs(10)).await;
     it.settle = it.settle.without_shared_state();
     assert_eq!(it.finish(write()).await.unwrap(), Outcome::Succeeded);
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_try_of_a_write_that_is_in_doubt_has_the_whole_total_deadline() {
+    let network = "https://compute.googleapis.com/compute/v1/projects/p/global/networks/n";
+    // The second has an idempotency key.
+    for write in [put(1), request("DELETE", network, json!(null))] {
+        let (mut it, write) = (
+            Controller::new([Reply::Lost]),
+            write.total_deadline(secs(60)),
+        );
+        let error = it.finish(write.clone()).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::TimedOut);
+
+        sleep(secs(3600)).await;
+        it.script = Script::new([reply(503), reply(404), reply(200)]);
+        it.finish(write).await.unwrap();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
+    for (action, runs) in [("runCommand", 1), ("restart", 2)] {
+        let post = || request("POST", &arm(&format!("{VM}/{action}")), json!({}));
+        let mut it = Controller::new([accepted(), monitor("Failed"), reply(200)]);
+        let error = it.finish(post()).await.unwrap_err();
+        assert_eq!(
+            (error.kind(), error.may_have_taken_effect()),
+            (ErrorKind::Failed, runs == 1)
+        );
+
+        sleep(secs(3600)).await;
+        assert_eq!(it.finish(post()).await.is_ok(), runs == 2);
+        assert_eq!(it.writes().len(), runs);
+    }
 }

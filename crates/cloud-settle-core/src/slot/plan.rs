@@ -108,11 +108,19 @@ fn plan(
             failure(*failed, &clouds::context(*call, settings, options), now),
             token,
         ),
-        SlotState::Pending(_) | SlotState::Failed(_) => match token {
-            Some(token) if token.is_in_doubt() => Plan::Recover(writer, token),
-            token => Plan::Run(writer, token),
-        },
+        SlotState::Failed(_) => carry_on(
+            writer,
+            token.map(|it| it.for_another_try(settings)).transpose()?,
+        ),
+        SlotState::Pending(_) => carry_on(writer, token),
     })
+}
+
+fn carry_on(writer: SlotWriter, token: Option<ResumeToken>) -> Plan {
+    match token {
+        Some(token) if token.is_in_doubt() => Plan::Recover(writer, token),
+        token => Plan::Run(writer, token),
+    }
 }
 
 /// Gives nothing for a call to an origin where the wanted call's credentials must not go.

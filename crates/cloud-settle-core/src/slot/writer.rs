@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use http::StatusCode;
+use http::{Method, StatusCode};
 
 use super::format::{self, ENVELOPE, Record, SlotState, StoredCall};
 use super::{Slot, stored_url};
@@ -110,11 +110,19 @@ impl SlotWriter {
         };
         // An operation that cannot be read may stay so, and is given up where a repeat is safe.
         let kept = token.filter(|_| failure.kind == ErrorKind::TimedOut || !may_start_afresh);
-        // A fresh call would repeat a write that is in doubt without a read of its target.
-        let is_in_doubt = failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
-        let in_doubt = last
-            .token()
-            .filter(|it| may_start_afresh && is_in_doubt && it.is_in_doubt());
+        // A fresh call would not read its target first, and so could undo a write or delete a newer
+        // resource. A PUT that was accepted is meant to be made again: it has not had its way.
+        let is_in_doubt =
+            may_start_afresh && failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
+        let in_doubt = match token
+            .cloned()
+            .or_else(|| last.token())
+            .filter(|_| is_in_doubt)
+        {
+            Some(it) if it.is_in_doubt() => Some(it),
+            Some(it) if self.call.method == Method::DELETE.as_str() => it.only_in_doubt(),
+            _ => None,
+        };
         let kept = kept.or(in_doubt.as_ref());
         let back_off =
             times::FIRST_SLOT_RETRY.saturating_mul(2_u32.saturating_pow(self.call.failures));

@@ -34,6 +34,7 @@ pub(super) fn store(checkpoint: &Checkpoint) -> StoredState {
         floor: timer.not_before.as_millis(),
         since: timer.since.as_millis(),
         waits: timer.waits,
+        tried_since: timer.tried_since.as_millis(),
         grace_ends: timer.grace_ends.map(Moment::as_millis),
         attempts: retries.attempts,
         resends: retries.resends,
@@ -93,6 +94,7 @@ pub(super) fn restore(state: StoredState, call: &Call<'_>, now: Moment) -> Optio
             not_before: at(state.floor),
             since: at(state.since),
             waits: state.waits,
+            tried_since: at(state.tried_since),
             grace_ends: state.grace_ends.map(at),
         },
         retries: Retries {

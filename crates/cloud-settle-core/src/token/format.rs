@@ -98,6 +98,8 @@ pub(super) struct StoredState {
     pub(super) resource: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) earlier_error: Option<StoredError>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) tried_since: Millis,
 }
 
 impl StoredState {

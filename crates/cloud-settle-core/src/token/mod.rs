@@ -15,11 +15,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use self::envelope::{Envelope, trimmed};
 pub(crate) use self::fingerprint::{fingerprint, is_fingerprint_of};
-use self::format::{StoredPhase, StoredToken};
+use self::format::{StoredPhase, StoredState, StoredToken};
 use crate::call::{Checkpoint, Failure};
 use crate::clouds;
 use crate::http::{Call, Payload, ProtocolError};
-use crate::model::{ErrorKind, Moment, Options, Settings};
+use crate::model::{ErrorKind, Moment, Options, Reason, Settings};
 
 /// Each version only adds to the one before, so one set of structs reads them all.
 const ENVELOPE: Envelope = Envelope {
@@ -123,6 +123,28 @@ impl ResumeToken {
         decode(&self.0).is_ok_and(|it| it.state.doubt.is_some() && !it.state.is_accepted())
     }
 
+    /// A token that says only that the write may have taken effect, and when it left.
+    pub(crate) fn only_in_doubt(&self) -> Option<Self> {
+        let mut token = decode(&self.0).ok()?;
+        token.state = StoredState {
+            doubt: token.state.doubt.or(Some(token.state.since)),
+            doubt_undated: token.state.doubt_undated,
+            attempts: token.state.attempts,
+            reason: Reason::Retrying,
+            ..StoredState::default()
+        };
+        Some(Self(ENVELOPE.seal(&token).into()))
+    }
+
+    /// The same token, whose total deadline counts from now. An operation that is overdue stays so.
+    pub(crate) fn for_another_try(&self, settings: &Settings) -> Result<Self, TokenError> {
+        let mut token = decode(&self.0)?;
+        if !token.state.is_accepted() {
+            token.state.tried_since = now(&token, settings).as_millis();
+        }
+        Ok(Self(ENVELOPE.seal(&token).into()))
+    }
+
     /// The same token, for the call that has this fingerprint.
     pub(crate) fn bound_to(&self, call: String) -> Result<Self, TokenError> {
         let payload = decode(&self.0)?;
@@ -171,14 +193,10 @@ pub fn open_token(
     if !is_its_call {
         return Err(TokenError::DifferentCall);
     }
-    // A clock that is behind the maker's counts no time as passed, so no wait is shortened.
-    let (then, made_at) = payload.made;
-    let passed = unix_micros(settings).saturating_sub(made_at);
-    let nearest_milli = Duration::from_micros(passed.saturating_add(500));
-    let now = Moment::from_millis(then).within(nearest_milli);
+    let (now, (_, made_at)) = (now(&payload, settings), payload.made);
     let mut checkpoint = convert::restore(payload.state, call, now).ok_or(TokenError::Edited)?;
     checkpoint.history.followed = options.follows.then(|| payload.call.into());
-    // But an idempotency key may then be of any age.
+    // If our clock is behind the maker's, an idempotency key may be of any age.
     let is_behind = made_at.saturating_sub(unix_micros(settings)) > CLOCK_TOLERANCE_MICROS;
     checkpoint.retries.is_doubt_undated |= is_behind && checkpoint.retries.in_doubt_since.is_some();
     let next = checkpoint
@@ -192,6 +210,15 @@ pub fn open_token(
         Err(_) => Err(TokenError::Edited),
         Ok(_) => Ok(checkpoint),
     }
+}
+
+/// The time on a token's timeline. A clock that is behind the maker's counts no time as passed, so
+/// no wait is shortened.
+fn now(token: &StoredToken, settings: &Settings) -> Moment {
+    let (then, made_at) = token.made;
+    let passed = unix_micros(settings).saturating_sub(made_at);
+    let nearest_milli = Duration::from_micros(passed.saturating_add(500));
+    Moment::from_millis(then).within(nearest_milli)
 }
 
 fn without_body<'a>(call: &Call<'a>) -> Call<'a> {

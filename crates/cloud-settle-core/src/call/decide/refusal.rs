@@ -143,6 +143,9 @@ fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification
     if call.retries.is_in_doubt() && !has_key && !call.is_create() && !call.cx.deletes() {
         return Effect::Maybe;
     }
+    if error.proves_effect && call.cx.call.is_action() {
+        return Effect::Yes;
+    }
     let may_create = call.is_create()
         || match resend {
             Resend::IfTargetExists => false,

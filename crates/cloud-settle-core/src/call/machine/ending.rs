@@ -50,7 +50,9 @@ pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -
 /// Ends a no-wait call that has more to do after `wait`.
 pub(super) fn pending(phase: &Phase, call: &mut Invocation<'_>, wait: Wait) -> Action {
     let (now, total) = (call.timer.now(), call.cx.options.total_deadline);
-    let left = total.map_or(Duration::MAX, |total| Moment::START + total - now);
+    let left = total.map_or(Duration::MAX, |total| {
+        call.timer.state().tried_since + total - now
+    });
     if left.is_zero() {
         let ending = overdue(phase, call);
         return finish(phase, call, ending);

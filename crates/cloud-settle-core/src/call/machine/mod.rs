@@ -41,7 +41,8 @@ impl<'a> Machine<'a> {
         seed: u64,
     ) -> Self {
         let cx = clouds::context(call, settings, options);
-        let is_overdue = (options.total_deadline).is_some_and(|it| from.now >= Moment::START + it);
+        let is_overdue =
+            (options.total_deadline).is_some_and(|it| from.now >= from.timer.tried_since + it);
         // An operation that is overdue is still polled, but an overdue write is not sent.
         let deadline = match is_overdue && !from.phase.is_accepted() {
             true => Duration::ZERO,

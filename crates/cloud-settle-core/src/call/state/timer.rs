@@ -33,6 +33,8 @@ pub(crate) struct TimerState {
     pub(crate) waits: u32,
     /// When to give up on a read that keeps failing.
     pub(crate) grace_ends: Option<Moment>,
+    /// From when a total deadline counts: the call's start, or a slot's latest try of it.
+    pub(crate) tried_since: Moment,
 }
 
 /// One invocation's clock, deadline and schedules.

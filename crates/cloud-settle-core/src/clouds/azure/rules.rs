@@ -49,7 +49,7 @@ fn known() -> Vec<Row> {
         rule("azure.script-failed", Other, Fail)
             .when_arrival(Arrival::InOperation)
             .because("The message quotes your own program's output, and a repeat would run the program again.")
-            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written(),
+            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written().proves_effect(),
         rule("azure.wrong-url", Invalid, Fail)
             .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace", "InvalidApiVersion*", "NoRegisteredProviderFound", "MissingSubscription", "InvalidSubscriptionId", "NoHttpResourceFound", "InvalidUri"])
             .because("These fault the URL, and say nothing of the resource."),
