@@ -1,6 +1,7 @@
 //! An operation that is being followed, whatever its protocol.
 
 use http::Method;
+use serde::{Deserialize, Serialize};
 
 use super::{Context, End, PollResult, Protocol};
 use crate::http::{Call, Link, Place, Response};
@@ -42,7 +43,9 @@ pub(crate) struct WaitMethod {
 }
 
 /// What the poll before a probe of the resource showed. It stands unless the resource is gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Tokens store it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Probe {
     Running,
     Unreadable,

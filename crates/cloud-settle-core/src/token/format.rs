@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Caveat, Class, Reason};
+use crate::protocols::Probe;
 
 /// Milliseconds on the call's own timeline.
 pub(super) type Millis = u64;
@@ -181,7 +182,7 @@ pub(super) struct AnyOperation {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) id: Option<Box<str>>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(super) probe: Option<StoredProbe>,
+    pub(super) probe: Option<Probe>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -215,13 +216,6 @@ pub(super) enum StoredReturns {
 pub(super) struct StoredRetained {
     /// In seconds since the Unix epoch.
     pub(super) purge_at: Option<u64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum StoredProbe {
-    Running,
-    Unreadable,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]

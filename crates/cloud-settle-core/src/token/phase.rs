@@ -3,15 +3,15 @@
 use std::time::{Duration, SystemTime};
 
 use super::format::{
-    AnyOperation, StoredAwait, StoredFetch, StoredOperation, StoredPhase, StoredProbe,
-    StoredRetained, StoredReturns,
+    AnyOperation, StoredAwait, StoredFetch, StoredOperation, StoredPhase, StoredRetained,
+    StoredReturns,
 };
 use super::v1;
 use crate::call::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch};
 use crate::clouds;
 use crate::http::{Call, Link, date};
 use crate::model::{Moment, Retained};
-use crate::protocols::{Operation, Probe};
+use crate::protocols::Operation;
 
 pub(super) fn store(phase: &Phase) -> StoredPhase {
     match phase {
@@ -142,7 +142,7 @@ fn store_operation(operation: &Operation) -> StoredOperation {
         seen_running: operation.seen_running,
         nested: operation.is_nested,
         id: operation.id.clone(),
-        probe: operation.probe.map(Into::into),
+        probe: operation.probe,
     })
 }
 
@@ -172,24 +172,6 @@ fn restore_operation(operation: StoredOperation, call: &Call<'_>) -> Option<Oper
     operation.seen_running = stored.seen_running;
     operation.is_nested = stored.nested;
     operation.id = stored.id;
-    operation.probe = stored.probe.map(Into::into);
+    operation.probe = stored.probe;
     Some(operation)
-}
-
-impl From<Probe> for StoredProbe {
-    fn from(probe: Probe) -> Self {
-        match probe {
-            Probe::Running => Self::Running,
-            Probe::Unreadable => Self::Unreadable,
-        }
-    }
-}
-
-impl From<StoredProbe> for Probe {
-    fn from(probe: StoredProbe) -> Self {
-        match probe {
-            StoredProbe::Running => Self::Running,
-            StoredProbe::Unreadable => Self::Unreadable,
-        }
-    }
 }

@@ -2,11 +2,10 @@
 
 use serde::Deserialize;
 
-use super::format::StoredProbe;
 use crate::http::{Call, Link};
 use crate::protocols::azure::{self, Monitor, Resource};
 use crate::protocols::gcp::{Dns, Longrunning, SelfLink};
-use crate::protocols::{Operation, Protocol, location};
+use crate::protocols::{Operation, Probe, Protocol, location};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -16,7 +15,7 @@ pub(super) struct AzureOperation {
     location: Option<String>,
     accepted: u16,
     seen_running: bool,
-    glance: Option<StoredProbe>,
+    glance: Option<Probe>,
 }
 
 #[derive(Default, Deserialize)]
@@ -91,7 +90,7 @@ impl AzureOperation {
         }
         operation.accepted = self.accepted;
         operation.seen_running = self.seen_running;
-        operation.probe = self.glance.map(Into::into);
+        operation.probe = self.glance;
         operation
     }
 }
