@@ -111,7 +111,7 @@ impl SlotWriter {
         // An operation that cannot be read may stay so, and is given up where a repeat is safe.
         let kept = token.filter(|_| failure.kind == ErrorKind::TimedOut || !may_start_afresh);
         // A fresh call would not read its target first, and so could undo a write or delete a newer
-        // resource. A PUT that was accepted is meant to be made again: it has not had its way.
+        // resource. Only a PUT whose operation has vanished is made afresh, since no read showed it.
         let is_in_doubt =
             may_start_afresh && failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
         let in_doubt = match token
