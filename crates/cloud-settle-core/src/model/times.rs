@@ -39,6 +39,8 @@ pub const LONGEST_WATCH: Duration = seconds(90);
 /// The least time for which Azure remembers a repeatable request. Nothing says how long another
 /// server keeps an `Idempotency-Key`, so that is trusted for as long.
 pub const HEADER_KEY_LIFE: Duration = minutes(5);
+/// How long Google remembers a `requestId`, unless its method says. Nearly all that say, say this.
+pub const REQUEST_ID_LIFE: Duration = minutes(60);
 /// A slot's failed call is tried again after this long, and after twice as long each further time.
 pub const FIRST_SLOT_RETRY: Duration = seconds(10);
 /// Where that doubling stops, so that a cause which someone has mended is soon noticed.
@@ -114,6 +116,12 @@ pub const RECENT: Duration = seconds(30);
 pub const FIRST_CHECK: Duration = minutes(2);
 /// How long a write that is clearly blocked by another of ours waits before it tries anyway.
 pub const LONGEST_CHECK: Duration = minutes(20);
+/// How long a write waits for others that are themselves being refused, before it tries anyway.
+pub const STALLED_CHECK: Duration = minutes(1);
+/// The least time between two steps of a no-wait call that waits for another. It cannot be woken.
+pub const SHORTEST_LOOK: Duration = seconds(5);
+/// The most time between them. A call that can be woken looks no sooner than this.
+pub const LONGEST_LOOK: Duration = minutes(1);
 /// How late a no-wait call may come back before it is taken to have been abandoned.
 pub const LEASE: Duration = minutes(1);
 /// The longest that a no-wait call keeps its place, however long it was told to wait.
@@ -124,6 +132,10 @@ pub const QUEUE_PAUSE: Duration = seconds(15);
 pub const QUEUE_GRACE: Duration = seconds(5);
 /// A call whose deadline is nearer than this goes ahead of those that have more time.
 pub const QUEUE_HORIZON: Duration = minutes(30);
+/// How long a queue may stand still, with no operation of ours running, before a call tries out of turn.
+pub const QUEUE_STALL: Duration = minutes(1);
+/// Stands for "until it is woken", for a call in a queue.
+pub const QUEUE_SLEEP: Duration = minutes(24 * 60);
 /// How long the queue believes that operations of ours leave no room.
 pub const QUEUE_PROBE: Duration = minutes(2);
 /// Within this, each operation of ours that others wait for has been polled.
@@ -133,6 +145,8 @@ pub const LONGEST_ESTIMATE: Duration = minutes(10);
 
 // Bearer tokens and logs
 
+/// How long a source of tokens may take. It is well within an attempt's timeout.
+pub const TOKEN_TIMEOUT: Duration = seconds(30);
 /// A token is renewed this long before its end, or halfway through its life if that is later.
 pub const RENEWAL_MARGIN: Duration = minutes(5);
 /// How long a token that still works is used after a failure to renew it.
@@ -143,6 +157,3 @@ pub const UNKNOWN_TOKEN_LIFE: Duration = minutes(2);
 pub const LONGEST_TOKEN_LIFE: Duration = minutes(24 * 60);
 /// The time between two lines about one long wait.
 pub const HEARTBEAT: Duration = minutes(3);
-
-/// How long Google remembers a `requestId`, unless its method says. Nearly all that say, say this.
-pub(crate) const REQUEST_ID_LIFE: Duration = minutes(60);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cloud_settle_core::SentCredential;
+use cloud_settle_core::{SentCredential, times};
 use http::{Extensions, HeaderValue, StatusCode};
 use url::Url;
 
@@ -85,7 +85,7 @@ impl Bearer {
         Ok(Self {
             origins,
             cache: Arc::new(Cache::new(move || Box::pin(source()))),
-            timeout: Duration::from_secs(30),
+            timeout: times::TOKEN_TIMEOUT,
         })
     }
 

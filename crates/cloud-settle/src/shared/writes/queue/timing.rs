@@ -9,9 +9,6 @@ use super::{Head, Queue, SECOND};
 use crate::shared::Jitter;
 use crate::shared::writes::turn::{CallId, Next, Turn};
 
-const MINUTE: Duration = Duration::from_secs(60);
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
 impl Queue {
     /// When a member may make its next request. If its refusal named an operation of ours, it
     /// `is_behind_ours`, and has no reason to try while one runs.
@@ -28,13 +25,13 @@ impl Queue {
         let turn = match self.members.get(id) {
             Some(member) if member.has_turn => Turn::OnSchedule,
             _ if is_head && is_behind_ours && self.limit == Some(self.running) => {
-                Turn::Later(now + DAY)
+                Turn::Later(now + times::QUEUE_SLEEP)
             }
             _ if is_head => self.turn_of_head(next, now),
             _ => Turn::Later(
                 self.next_election(id)
                     .filter(|_| next.latest.is_some())
-                    .unwrap_or(now + DAY),
+                    .unwrap_or(now + times::QUEUE_SLEEP),
             ),
         };
         // A call that must wait for long does so outside the queue.
@@ -46,7 +43,7 @@ impl Queue {
             return Turn::OnSchedule;
         }
         let patience = match self.running {
-            0 => MINUTE,
+            0 => times::QUEUE_STALL,
             _ if is_behind_ours => times::LONGEST_CHECK,
             _ => times::QUEUE_PROBE,
         };
@@ -101,8 +98,10 @@ impl Queue {
         let (check_at, interval) = match member.check {
             Some((check_at, interval)) if now < check_at => (check_at, interval),
             last => {
-                let interval = last.map_or(jitter.lengthen(MINUTE), |(_, it)| it.saturating_mul(2));
-                let interval = next.leave_time(interval, now).min(DAY);
+                let interval = last.map_or(jitter.lengthen(times::QUEUE_STALL), |(_, it)| {
+                    it.saturating_mul(2)
+                });
+                let interval = next.leave_time(interval, now).min(times::QUEUE_SLEEP);
                 let is_stalled = last.is_some() && still_for >= next.leave_time(patience, now);
                 member.check = Some((now + interval, interval));
                 if is_stalled && now >= next.due {
@@ -128,7 +127,7 @@ impl Queue {
             .max((age / 16).clamp(2 * SECOND, times::QUEUE_PAUSE));
         if self.head.as_ref().is_some_and(|it| it.id == id) {
             // To be late is worse than to be early, now that the others wait for this call.
-            return (left * 2 / 3).clamp(2 * SECOND, MINUTE);
+            return (left * 2 / 3).clamp(2 * SECOND, times::LONGEST_LOOK);
         }
         let rounds = self.members.position(id).max(1) as u32 / self.limit.unwrap_or(1);
         (left + each.saturating_mul(rounds).mul_f64(0.9)).min(times::LONGEST_ESTIMATE)

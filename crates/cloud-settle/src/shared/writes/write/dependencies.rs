@@ -11,7 +11,6 @@ use crate::shared::writes::record::State;
 use crate::shared::writes::turn::{Next, Turn};
 use crate::shared::writes::{Refused, Tables, causes};
 
-const MINUTE: Duration = Duration::from_secs(60);
 /// How many more attempts a write gets when the call that it needs is waiting for it. They last
 /// long enough for that call to try again.
 const ATTEMPTS_IN_CYCLE: u8 = 7;
@@ -117,7 +116,7 @@ impl Write {
         };
         let wait = match waiting.blockers_of(self.id).any(is_moving) {
             true => check_after,
-            false => MINUTE,
+            false => times::STALLED_CHECK,
         };
         let check_at = next.due.max(since + next.leave_time(wait, since));
         if now < check_at && waiting.blockers_of(self.id).next().is_some() {
@@ -133,7 +132,7 @@ impl Write {
 /// it looks often. Any other looks only in case it waits for a no-wait call that was abandoned.
 fn next_look(next: &Next, waited: Duration) -> Duration {
     match next.latest {
-        Some(_) => (waited / 2).max(MINUTE),
-        None => (waited / 8).clamp(Duration::from_secs(5), MINUTE),
+        Some(_) => (waited / 2).max(times::LONGEST_LOOK),
+        None => (waited / 8).clamp(times::SHORTEST_LOOK, times::LONGEST_LOOK),
     }
 }
