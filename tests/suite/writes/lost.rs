@@ -299,3 +299,21 @@ async fn a_lost_patch_is_repeated_if_a_read_has_more_in_a_masked_field_or_anothe
         (play(patch, [Reply::Lost, ok(written)]).await).assert(SUCCEEDED, "PATCH GET");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_patch_that_waits_until_ready_outwaits_a_lagging_read_before_it_is_repeated() {
+    let labels = |it| json!({"labels": {"n": it}});
+    let url = format!("{INSTANCES}/a?updateMask=labels");
+    let patch = request("PATCH", &url, labels("new")).until(cloud_settle::Until::ready());
+    let (old, new) = (ok(labels("old")), ok(labels("new")));
+    let lagged = play(patch.clone(), [Reply::Lost, old.clone(), new]).await;
+    lagged.assert(SUCCEEDED, "PATCH GET GET GET GET GET");
+
+    let seen = play(patch, [Reply::Lost, old]).await.script.seen();
+    let repeat = seen
+        .iter()
+        .filter(|it| it.method == "PATCH")
+        .nth(1)
+        .unwrap();
+    assert!((secs(60)..secs(80)).contains(&repeat.at), "{:?}", repeat.at);
+}

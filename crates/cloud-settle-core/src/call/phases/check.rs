@@ -13,7 +13,7 @@ use crate::call::event::EarlierWrite;
 use crate::call::state::{Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
-use crate::model::{Caveat, Class, Cloud, Outcome, times};
+use crate::model::{Caveat, Class, Cloud, Goal, Outcome, times};
 use crate::protocols::Resend;
 use crate::readiness::compare::Shown;
 use crate::readiness::{ResourceState, WrittenFields, written};
@@ -168,8 +168,17 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     } else {
         let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
         call.check.guard = guard.flatten().filter(|it| !it.is_in_body());
-        call.send_now()
+        match is_patch && call.check.guard.is_none() && may_lag(call) {
+            true => evidence::wait_for_work(call, status),
+            false => call.send_now(),
+        }
     }
+}
+
+/// Whether a call that allows for reads that lag has yet to outwait one, since its write was lost.
+fn may_lag(call: &Invocation<'_>) -> bool {
+    let lost_at = call.retries.in_doubt_since.unwrap_or_default();
+    matches!(call.goal(), Some(Goal::Ready)) && call.timer.now() < lost_at + times::FINAL_STATE_LAG
 }
 
 /// The inline children that the call would add or drop. Only a PUT replaces them.
