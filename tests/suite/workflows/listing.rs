@@ -215,3 +215,36 @@ async fn the_items_can_be_named_and_must_be_of_the_type() {
     assert_eq!(ending(list("columns").await).0, ErrorKind::Protocol);
     assert_eq!(ending(list("mistyped").await).0, ErrorKind::Protocol);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_wrong_name_for_items_that_are_nested_is_not_an_empty_list() {
+    for (page, is_empty) in [
+        (json!({"data": {"rows": [1]}}), false),
+        (json!({"data": {}}), true),
+    ] {
+        let client = client(Settle::new(), Script::new([ok(page)]));
+        let list = client.get(arm("A.B/things")).list::<u32>();
+        let items = list.items_at("data.mistyped").into_vec().await;
+        assert_eq!(items.ok(), is_empty.then(Vec::new));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_beside_the_items_makes_the_list_partial() {
+    for (error, class) in [
+        (
+            json!({"code": "Partial", "message": "Cut short."}),
+            Some(Class::Unavailable),
+        ),
+        (json!({"code": 0}), None),
+        (json!(null), None),
+    ] {
+        for stack in scripts([ok(json!({"value": [1], "error": error}))]) {
+            let (items, error) = stack.list(bare("GET", &arm("A.B/things"))).await;
+            assert_eq!(
+                (items.len(), error.map(|it| it.class().unwrap())),
+                (1, class)
+            );
+        }
+    }
+}

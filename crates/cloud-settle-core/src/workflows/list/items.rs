@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::call::Failure;
 use crate::clouds::paging::Paging;
 use crate::http::json;
+use crate::readiness::compare::is_default;
 use crate::workflows::target::protocol;
 
 /// Where most APIs have their items, if not under the name of the collection.
@@ -36,9 +37,9 @@ pub(super) fn take(
             Ok(lists.filter(Value::is_array).flat_map(values).collect())
         }
         // A wrong name must not pass for an empty list.
-        None if field.is_some() && lists(page).next().is_some() => Err(protocol(
-            "the page has a list, but not in the field that `items_at` names",
-        )),
+        None if field.is_some() && (lists(page).next().is_some() || has_nested_list(page)) => Err(
+            protocol("the page has a list, but not in the field that `items_at` names"),
+        ),
         None | Some(Value::Null) => Ok(Vec::new()),
         Some(_) => Err(protocol(NO_LIST)),
     }
@@ -131,6 +132,11 @@ pub(super) fn unreachable(page: &Value) -> Vec<String> {
         .flatten()
         .map(describe)
         .collect();
+    // Google's code 0 means that there is no error.
+    let error = page
+        .get("error")
+        .filter(|it| !is_default(it) && it["code"] != 0);
+    found.extend(error.map(describe));
     let scopes = page["items"].as_object().into_iter().flatten();
     found.extend(
         scopes
