@@ -3,6 +3,7 @@
 use cloud_settle::CreateEnding::*;
 use cloud_settle::{Slot, Step};
 use cloud_settle_mock::Leftover;
+use cloud_settle_tests::script::{Tail, Unruly};
 use reqwest_middleware::{ClientWithMiddleware, RequestBuilder};
 
 use super::*;
@@ -368,4 +369,16 @@ async fn a_create_that_was_cut_short_in_flight_is_not_said_to_have_left_nothing(
         play(follow, [reply(404)]).await.error().create_ending(),
         Unknown
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_a_lost_stream_may_not_have_made_is_not_taken_for_ours() {
+    let date = "Fri, 14 Jul 2017 02:40:00 GMT";
+    let file = (reply(200).text("theirs").header("date", date)).header("last-modified", date);
+    let script = Script::new([reply(404), Reply::Lost, file]);
+    let create = client(Settle::new(), script)
+        .put("https://a.blob.core.windows.net/c/b")
+        .body(reqwest::Body::wrap(Unruly::new("ours", Tail::End)))
+        .create();
+    assert_eq!(create.await.unwrap_err().kind(), ErrorKind::Unknown);
 }

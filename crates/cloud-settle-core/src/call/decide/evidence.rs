@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::work;
 use crate::call::state::{Confirm, Invocation, Phase, Returns, Seen, Transition};
 use crate::clouds;
-use crate::http::{Link, Response};
+use crate::http::{Link, Payload, Response};
 use crate::model::{Reason, Status, times};
 use crate::readiness::compare::{self, Shown};
 use crate::readiness::{ResourceState, WrittenFields};
@@ -128,7 +128,9 @@ pub(in crate::call) fn owner(call: &Invocation<'_>, read: &Response) -> Owner {
             compare::shows_resource(&written.resource, &read)
         }
         // A token that is followed has no body to compare.
-        _ if call.cx.call.bytes().is_empty() && !call.cx.options.follows => Shown::All,
+        _ if matches!(call.cx.call.body, Payload::Bytes([])) && !call.cx.options.follows => {
+            Shown::All
+        }
         _ => Shown::CannotTell,
     };
     match (shown, is_new) {
