@@ -281,7 +281,7 @@ async fn in_an_outage_the_reads_before_a_repeat_back_off_as_attempts_do() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_lost_patch_is_repeated_if_a_read_has_more_in_a_masked_field_or_another_kind() {
+async fn a_lost_patch_is_repeated_if_a_read_has_more_in_a_replaced_field_or_another_kind() {
     let variables = |it| json!({"config": {"variables": it}});
     let masked = |mask| format!("{INSTANCES}/a?updateMask={mask}");
     let (one, two) = (
@@ -289,9 +289,20 @@ async fn a_lost_patch_is_repeated_if_a_read_has_more_in_a_masked_field_or_anothe
         variables(json!({"a": "1", "b": "1"})),
     );
     let account = |kind| json!({"kind": kind, "sku": {"name": "S"}});
+    let (bare, aged) = (
+        json!({"cors": [{"origin": "a"}]}),
+        json!({"cors": [{"origin": "a", "maxAge": 1}]}),
+    );
     for (url, written, old) in [
         (masked("config.variables"), one.clone(), two.clone()),
-        (masked("config"), one, two),
+        (masked("config"), one.clone(), two.clone()),
+        (masked("*"), one, two),
+        (masked("cors"), bare.clone(), aged.clone()),
+        (
+            "https://storage.googleapis.com/storage/v1/b/b".into(),
+            bare,
+            aged,
+        ),
         (arm(VM), account("StorageV2"), account("Storage")),
     ] {
         let patch = request("PATCH", &url, written.clone());

@@ -346,3 +346,23 @@ async fn a_write_that_is_overtaken_while_its_token_is_stored_does_not_leave() {
         (Some(Class::Stale), "DELETE")
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_patch_is_not_repeated_over_a_tag_that_was_added_since() {
+    let masked = |mask| format!("{INSTANCES}/a?updateMask={mask}");
+    let bucket = "https://storage.googleapis.com/storage/v1/b/b";
+    let unknown = (Err(ErrorKind::Unknown), "PATCH GET");
+    for (url, map, (ending, methods)) in [
+        (arm(VM), "tags", unknown),
+        (masked("labels"), "labels", unknown),
+        (masked("*"), "labels", unknown),
+        // These leave the other labels as they are.
+        (masked("labels.ours"), "labels", (SUCCEEDED, "PATCH GET")),
+        (bucket.into(), "labels", (SUCCEEDED, "PATCH GET PATCH")),
+    ] {
+        let read = json!({map: {"ours": "1", "theirs": "1"}, "updateTime": "2017-07-14T02:40:30Z"});
+        let read = ok(read).header("date", "Fri, 14 Jul 2017 02:40:00 GMT");
+        let patch = request("PATCH", &url, json!({map: {"ours": "1"}}));
+        (play(patch, [Reply::Lost, read]).await).assert(ending, methods);
+    }
+}

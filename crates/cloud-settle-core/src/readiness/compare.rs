@@ -259,7 +259,7 @@ fn leaves(item: &Value) -> Vec<(String, String)> {
     leaves
 }
 
-fn is_server_set(parent: &str, folded: &str) -> bool {
+pub(super) fn is_server_set(parent: &str, folded: &str) -> bool {
     (parent.is_empty() && IDENTITY.contains(&folded))
         || (parent.matches('.').count() < 2 && VERSIONS.contains(&folded))
         || SERVER_SET_ENDINGS.iter().any(|it| folded.ends_with(it))

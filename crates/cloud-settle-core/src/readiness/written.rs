@@ -5,7 +5,9 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::compare::{Found, Shown, compare_fields, fold, is_default, shows_resource};
+use super::compare::{
+    Found, Shown, compare_fields, fold, is_default, is_server_set, shows_resource,
+};
 use super::words::{WordKind, word_kind};
 use crate::http::{Call, Response, date, json};
 
@@ -29,6 +31,8 @@ pub(crate) struct WrittenFields {
     /// The paths in `resource` that a mask limits the write to, in camel case. One that `resource`
     /// lacks is cleared.
     pub(crate) mask: Option<Vec<String>>,
+    /// The mask was `*`, which clears every field that `resource` lacks.
+    pub(crate) replaces_all: bool,
 }
 
 /// What the write's own response showed about how later reads will differ from the request. It
@@ -101,7 +105,7 @@ impl WrittenFields {
     pub(crate) fn whole(resource: Value) -> Option<Self> {
         (resource.is_object()).then_some(Self {
             resource,
-            mask: None,
+            ..Self::default()
         })
     }
 
@@ -117,13 +121,16 @@ impl WrittenFields {
 
     /// Whether `read` shows this as an edit of a resource that was there before.
     ///
-    /// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
-    /// where the read differs from the write in one of those, it cannot tell.
+    /// The edit may have been only to a word's case or a list's order, or the removal of a tag or a field.
+    /// So where the read differs from the write in one of those, it cannot tell.
     pub(crate) fn shown_by(&self, read: &Value) -> Shown {
         let mut worst = None;
         self.compare(read, &mut |_, it| worst = worst.max(Some(it)));
         match worst {
             None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
+            Some(Found::Same) if has_more(read, &self.resource, self.replaces_all) => {
+                Shown::CannotTell
+            }
             Some(found) => found.into(),
         }
     }
@@ -140,6 +147,24 @@ impl WrittenFields {
             || (written["etag"].is_string() && shows_resource(read, written) != Shown::All)
     }
 
+    /// Whether a PATCH would remove a tag that `read` has. Azure replaces all tags at once, and Google
+    /// replaces the labels that a mask covers.
+    pub(crate) fn drops_tag_of(&self, read: &Value) -> bool {
+        if self.replaces_all {
+            return self.lacks_part_of(read);
+        }
+        let map = if self.mask.is_some() {
+            "labels."
+        } else {
+            "tags."
+        };
+        let mut drops = false;
+        self.compare(read, &mut |path, found| {
+            drops |= found == Found::Leftover && path.starts_with(map)
+        });
+        drops
+    }
+
     /// Reports on each field that the mask covers.
     fn compare(&self, read: &Value, report: &mut dyn FnMut(&str, Found)) {
         let mask = Vec::from_iter(self.mask.iter().flatten().map(|it| fold(it) + "."));
@@ -152,21 +177,26 @@ impl WrittenFields {
         for path in self.mask.iter().flatten().take(MAX_NORMALISED) {
             let written =
                 json::at(&self.resource, path).or(json::at_any_spelling(&self.resource, path));
-            if json::at(read, path).is_some_and(|read| written.is_none_or(|it| has_more(read, it)))
-            {
+            // A list has had its report, which a second one under its path would cancel.
+            let is_left =
+                |read| written.is_none_or(|it| it.is_object() && has_more(read, it, true));
+            if json::at(read, path).is_some_and(is_left) {
                 report(&fold(path), Found::Leftover);
             }
         }
     }
 }
 
-/// Whether `read` has a field, at any depth, that `written` lacks. It may be a default that the
-/// server has added, or an entry that the write removes from a map.
-fn has_more(read: &Value, written: &Value) -> bool {
+/// Whether `read` has a field, at any depth, that is not in a value which the write replaces. It may
+/// be a default that the server has added, or one that the write removes. A list is always replaced.
+fn has_more(read: &Value, written: &Value, is_replaced: bool) -> bool {
+    if let (Value::Array(read), Value::Array(written)) = (read, written) {
+        return std::iter::zip(read, written).any(|(read, it)| has_more(read, it, true));
+    }
     let mut fields = read.as_object().into_iter().flatten();
     fields.any(|(name, value)| match json::field(written, name) {
-        Some(written) => has_more(value, written),
-        None => !is_default(value),
+        Some(written) => has_more(value, written, is_replaced),
+        None => is_replaced && !is_default(value) && !is_server_set(".", &fold(name)),
     })
 }
 

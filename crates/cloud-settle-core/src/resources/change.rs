@@ -60,6 +60,7 @@ impl Change {
             Method::PUT if cx.cloud != Cloud::Gcp || call.json().is_none() => replace(),
             Method::PUT | Method::PATCH => match cx.written_fields() {
                 Some(it) if call.method == Method::PUT && it.mask.is_none() => replace(),
+                Some(it) if it.replaces_all => replace(),
                 Some(it) => Self::fields(&it.resource, it.mask),
                 None => Self::fields(&call.json().unwrap_or_default(), None),
             },

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::create;
 use crate::call::decide::evidence::{self, Owner, Read};
 use crate::call::event::EarlierWrite;
-use crate::call::state::{Invocation, Seen, TargetCheck, Transition};
+use crate::call::state::{Ending, Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
 use crate::http::Response;
 use crate::model::{Caveat, Class, Cloud, Goal, Outcome, times};
@@ -63,9 +63,9 @@ pub(super) fn read_again(call: &mut Invocation<'_>) -> Transition {
 pub(super) fn without_read(call: &mut Invocation<'_>) -> Transition {
     call.history.read_error = None;
     match call.idempotence {
-        _ if call.retries.target_check != TargetCheck::None => Transition::fail(
+        _ if call.retries.target_check != TargetCheck::None => Transition::End(Ending::WouldUndo(
             "the operation failed and its target cannot be read, so it is not sent again",
-        ),
+        )),
         Idempotence::SetsValues | Idempotence::Guessed if call.retries.is_in_doubt() => {
             Transition::unknown("the write may have taken effect, and its target cannot be read")
         }
@@ -150,7 +150,10 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
         is_written_since(call, &read),
     );
     // A repeat of a PUT erases all that it does not have. A stored file's content is not read.
-    let would_erase = !is_patch && (resource.is_null() || written.lacks_part_of(&resource));
+    let would_erase = match is_patch {
+        true => written.drops_tag_of(&resource),
+        false => resource.is_null() || written.lacks_part_of(&resource),
+    };
     // A failed state may be from before the write, whose repeat will tell.
     let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
     if readiness == ResourceState::Running

@@ -179,8 +179,10 @@ pub(super) fn written_fields(cx: &Context<'_>, body: Value) -> Option<WrittenFie
     };
     let mask = mask.or_else(|| super::editing::mask(cx.call.method, &facts));
     let paths = mask.unwrap_or_else(Mask::usual).own_paths(&cx.call);
+    let replaces_all = paths.iter().flatten().any(|it| it == "*");
     Some(WrittenFields {
-        mask: paths.filter(|paths| !paths.is_empty() && !paths.iter().any(|it| it == "*")),
+        mask: paths.filter(|paths| !paths.is_empty() && !replaces_all),
+        replaces_all,
         ..WrittenFields::whole(resource)?
     })
 }
