@@ -135,17 +135,66 @@ async fn each_try_of_a_write_that_is_in_doubt_has_the_whole_total_deadline() {
 
 #[tokio::test(start_paused = true)]
 async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
-    for (action, runs) in [("runCommand", 1), ("restart", 2)] {
-        let post = || request("POST", &arm(&format!("{VM}/{action}")), json!({}));
-        let mut it = Controller::new([accepted(), monitor("Failed"), reply(200)]);
+    let on_vm = |part| arm(&format!("{VM}/{part}"));
+    let failed = |code| reply(200).json(json!({"status": "Failed", "error": {"code": code}}));
+    let job = "https://run.googleapis.com/v2/projects/p/locations/l/jobs/j:run";
+    let name = "projects/p/locations/l/operations/1";
+    let of_job = [
+        reply(200).json(json!({"name": name, "done": false})),
+        reply(200).json(json!({"name": name, "done": true, "error": {"code": 9}})),
+    ];
+    for (method, url, [start, end], runs) in [
+        ("POST", on_vm("runCommand"), [accepted(), failed("Any")], 1),
+        (
+            "PUT",
+            on_vm("runCommands/c"),
+            [accepted(), failed("Any")],
+            1,
+        ),
+        ("POST", job.into(), of_job, 1),
+        ("POST", on_vm("restart"), [accepted(), failed("Any")], 2),
+        (
+            "POST",
+            on_vm("start"),
+            [accepted(), failed("VMExtensionProvisioningTimeout")],
+            2,
+        ),
+    ] {
+        let post = || request(method, &url, json!({}));
+        let mut it = Controller::new([start, end, reply(200)]);
         let error = it.finish(post()).await.unwrap_err();
         assert_eq!(
             (error.kind(), error.may_have_taken_effect()),
-            (ErrorKind::Failed, runs == 1)
+            (ErrorKind::Failed, runs == 1),
+            "{url}"
         );
 
         sleep(secs(3600)).await;
-        assert_eq!(it.finish(post()).await.is_ok(), runs == 2);
+        assert_eq!(it.finish(post()).await.is_ok(), runs == 2, "{url}");
         assert_eq!(it.writes().len(), runs);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_failed_and_whose_target_cannot_be_read_is_not_sent_again() {
+    let failed = reply(200).json(json!({"status": "Failed", "error": {"code": "RetryableError"}}));
+    let mut it = Controller::new([accepted(), failed, refusal(403, "Denied", "")]);
+    for _ in 0..2 {
+        let error = it.finish(put(1)).await.unwrap_err();
+        assert_eq!((error.kind(), it.writes().len()), (ErrorKind::Failed, 1));
+        sleep(secs(3600)).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_target_that_could_not_be_read_is_read_at_the_next_try() {
+    let mut it = Controller::new([Reply::Lost, refusal(403, "Denied", ""), Reply::Lost]);
+    it.finish(vm("DELETE").total_deadline(secs(60)))
+        .await
+        .unwrap_err();
+
+    sleep(secs(60)).await;
+    it.script = Script::new([reply(404)]);
+    it.finish(vm("DELETE")).await.unwrap();
+    assert_eq!(it.script.methods(), "GET DELETE");
 }

@@ -23,8 +23,6 @@ pub(crate) struct Classification<'a> {
     /// A code says that the request was refused before any work began. Only this lets an unsafe
     /// write be sent again after a 5xx, so a message does not count.
     pub(crate) proves_refusal: bool,
-    /// The call has had its effect although it failed, as a script has that ran.
-    pub(crate) proves_effect: bool,
     /// Which of the client's recent writes could explain the error.
     pub(crate) symptom: Option<Symptom>,
 }
@@ -66,7 +64,6 @@ pub(crate) fn classify<'a>(
             Some(_) => Confidence::Known,
             None => row.map_or(Confidence::Default, |it| it.confidence),
         },
-        proves_effect: row.is_some_and(|it| it.proves_effect),
         proves_refusal: callers.is_some_and(vouches_for_refusal)
             || row.is_some_and(|it| it.has_proof(case)),
     }

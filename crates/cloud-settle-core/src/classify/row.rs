@@ -30,8 +30,6 @@ pub(crate) struct Row {
     pub(crate) refusal_codes: &'static [&'static str],
     /// No recent write of the client's can explain the error, whatever its words suggest.
     pub(crate) is_final: bool,
-    /// The call has had its effect, although it failed.
-    pub(crate) proves_effect: bool,
 }
 
 /// Starts a row. Its conditions follow, and [`Rule::because`] ends it.
@@ -49,7 +47,6 @@ impl Rule {
             test: None,
             refusal_codes: &[],
             is_final: false,
-            proves_effect: false,
         }
     }
 }
@@ -71,14 +68,6 @@ impl Row {
     pub(crate) fn proves_refusal(self, refusal_codes: &'static [&'static str]) -> Self {
         Self {
             refusal_codes,
-            ..self
-        }
-    }
-
-    pub(crate) fn proves_effect(self) -> Self {
-        let proves_effect = true;
-        Self {
-            proves_effect,
             ..self
         }
     }

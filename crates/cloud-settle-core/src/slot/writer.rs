@@ -50,6 +50,7 @@ impl SlotWriter {
             repeat: match options.repeat {
                 _ if !cx.is_write() => Repeatable::Read,
                 Some(Repeat::Never) => Repeatable::Never,
+                None if clouds::writes::runs_a_script(call) => Repeatable::IfNotApplied,
                 _ if clouds::idempotence(&cx) == Idempotence::Safe && !options.creates => {
                     Repeatable::Always
                 }

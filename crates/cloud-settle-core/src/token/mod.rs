@@ -136,11 +136,13 @@ impl ResumeToken {
         Some(Self(ENVELOPE.seal(&token).into()))
     }
 
-    /// The same token, whose total deadline counts from now. An operation that is overdue stays so.
+    /// The same token, whose total deadline counts from now, and whose target may be readable again.
+    /// An operation that is overdue stays so.
     pub(crate) fn for_another_try(&self, settings: &Settings) -> Result<Self, TokenError> {
         let mut token = decode(&self.0)?;
         if !token.state.is_accepted() {
             token.state.tried_since = now(&token, settings).as_millis();
+            token.state.target_unreadable = false;
         }
         Ok(Self(ENVELOPE.seal(&token).into()))
     }

@@ -11,6 +11,7 @@ use crate::call::state::{
 };
 use crate::classify::{Classification, Confidence};
 use crate::clouds::Idempotence;
+use crate::clouds::writes::runs_a_script;
 use crate::http::{CloudError, Response, TransportError};
 use crate::model::{Caveat, Class, Cloud, ErrorKind, Goal, Outcome, Reason, Verdict, times};
 use crate::protocols::{Access, Resend};
@@ -143,7 +144,7 @@ fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification
     if call.retries.is_in_doubt() && !has_key && !call.is_create() && !call.cx.deletes() {
         return Effect::Maybe;
     }
-    if error.proves_effect && call.cx.call.is_action() {
+    if runs_a_script(&call.cx.call) && error.class != Class::Busy && !call.is_create() {
         return Effect::Yes;
     }
     let may_create = call.is_create()

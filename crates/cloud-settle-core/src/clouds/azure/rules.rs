@@ -6,6 +6,7 @@ use http::Method;
 use super::marked::marks_the_target;
 use crate::classify::{Case, Confidence, Row, rule};
 use crate::clouds::missing::code_says_so;
+use crate::clouds::writes::runs_a_script;
 use crate::clouds::{BUSY_PROSE, CloudRules};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
 
@@ -49,7 +50,7 @@ fn known() -> Vec<Row> {
         rule("azure.script-failed", Other, Fail)
             .when_arrival(Arrival::InOperation)
             .because("The message quotes your own program's output, and a repeat would run the program again.")
-            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written().proves_effect(),
+            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written(),
         rule("azure.wrong-url", Invalid, Fail)
             .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace", "InvalidApiVersion*", "NoRegisteredProviderFound", "MissingSubscription", "InvalidSubscriptionId", "NoHttpResourceFound", "InvalidUri"])
             .because("These fault the URL, and say nothing of the resource."),
@@ -235,11 +236,9 @@ fn ran_a_script(case: &Case<'_>) -> bool {
     ];
     const OUTPUT: [&str; 4] = ["stdout", "stderr", "exit code", "exit status"];
     let is_busy = |code: &String| code.ends_with("operationinprogress") || code.ends_with("busy");
-    let runs = matches!(&*case.call.action_verb(), "run" | "execute" | "invoke")
-        || case.call.resource_path().has_type("runcommands");
     case.codes.iter().any(|it| CODES.contains(&&**it))
         || (case.messages.iter()).any(|message| OUTPUT.iter().any(|it| message.contains(it)))
-        || (runs && !case.codes.first().is_some_and(is_busy))
+        || (runs_a_script(&case.call) && !case.codes.first().is_some_and(is_busy))
 }
 
 fn is_no_server_error(case: &Case<'_>) -> bool {
