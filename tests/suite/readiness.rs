@@ -323,3 +323,16 @@ async fn a_read_must_show_a_write_whose_body_wraps_the_resource() {
         played.assert(SUCCEEDED, "PATCH GET GET GET GET");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_request_for_a_change_is_not_ready_while_reads_show_the_old_values() {
+    let url = gcp("container", "clusters/c/nodePools/n");
+    let pool = |zones| ok(json!({"status": "RUNNING", "locations": zones}));
+    let (old, new) = (pool(json!(["a"])), pool(json!(["a", "b"])));
+    let done =
+        ok(json!({"name": "operation-1", "operationType": "UPGRADE_NODES", "status": "DONE"}));
+    let write = request("PUT", &url, json!({"locations": ["a", "b"]})).until(Until::ready());
+    let replies = [done, old.clone(), old.clone(), old.clone(), old, new];
+    let played = play(write, replies).await;
+    assert_eq!(played.body()["locations"], json!(["a", "b"]));
+}

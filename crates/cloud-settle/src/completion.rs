@@ -40,6 +40,7 @@ pub struct Completion<'a> {
     pub(crate) call: &'a Call<'a>,
     pub(crate) result: Result<Outcome, &'a Error>,
     pub(crate) report: &'a Report,
+    #[debug(skip)]
     pub(crate) last_refusal: Option<&'a ErrorSummary>,
 }
 

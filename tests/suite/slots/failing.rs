@@ -141,7 +141,7 @@ async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
     let name = "projects/p/locations/l/operations/1";
     let of_job = [
         reply(200).json(json!({"name": name, "done": false})),
-        reply(200).json(json!({"name": name, "done": true, "error": {"code": 9}})),
+        reply(200).json(json!({"name": name, "done": true, "error": {"code": 10}})),
     ];
     for (method, url, [start, end], runs) in [
         ("POST", on_vm("runCommand"), [accepted(), failed("Any")], 1),
@@ -152,6 +152,12 @@ async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
             1,
         ),
         ("POST", job.into(), of_job, 1),
+        (
+            "PUT",
+            arm("A.B/things/runcommands"),
+            [accepted(), failed("Any")],
+            2,
+        ),
         ("POST", on_vm("restart"), [accepted(), failed("Any")], 2),
         (
             "POST",
@@ -165,7 +171,7 @@ async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
         let error = it.finish(post()).await.unwrap_err();
         assert_eq!(
             (error.kind(), error.may_have_taken_effect()),
-            (ErrorKind::Failed, runs == 1),
+            (ErrorKind::Failed, runs == 1 || method == "PUT"),
             "{url}"
         );
 
@@ -176,13 +182,19 @@ async fn a_failed_script_is_not_run_again_and_a_failed_restart_is() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_update_that_failed_and_whose_target_cannot_be_read_is_not_sent_again() {
+async fn a_failed_update_is_not_sent_again_if_a_read_of_its_target_is_forbidden() {
     let failed = reply(200).json(json!({"status": "Failed", "error": {"code": "RetryableError"}}));
-    let mut it = Controller::new([accepted(), failed, refusal(403, "Denied", "")]);
-    for _ in 0..2 {
-        let error = it.finish(put(1)).await.unwrap_err();
-        assert_eq!((error.kind(), it.writes().len()), (ErrorKind::Failed, 1));
-        sleep(secs(3600)).await;
+    // An expired token says nothing of the next try.
+    for (status, writes) in [(403, 1), (401, 2)] {
+        let mut it = Controller::new([accepted(), failed.clone(), reply(status)]);
+        for _ in 0..2 {
+            assert_eq!(
+                it.finish(put(1)).await.unwrap_err().kind(),
+                ErrorKind::Failed
+            );
+            sleep(secs(3600)).await;
+        }
+        assert_eq!(it.writes().len(), writes);
     }
 }
 

@@ -218,13 +218,15 @@ async fn the_items_can_be_named_and_must_be_of_the_type() {
 
 #[tokio::test(start_paused = true)]
 async fn a_wrong_name_for_items_that_are_nested_is_not_an_empty_list() {
-    for (page, is_empty) in [
-        (json!({"data": {"rows": [1]}}), false),
-        (json!({"data": {}}), true),
+    let rows = json!({"data": {"rows": [1]}});
+    for (field, page, is_empty) in [
+        ("data.mistyped", rows, false),
+        ("data.rows", json!({"data": {}}), true),
+        ("rows", json!({"schema": {"fields": [1]}}), true),
     ] {
         let client = client(Settle::new(), Script::new([ok(page)]));
         let list = client.get(arm("A.B/things")).list::<u32>();
-        let items = list.items_at("data.mistyped").into_vec().await;
+        let items = list.items_at(field).into_vec().await;
         assert_eq!(items.ok(), is_empty.then(Vec::new));
     }
 }

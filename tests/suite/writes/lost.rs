@@ -245,6 +245,11 @@ async fn an_operation_that_vanishes_is_settled_by_its_target_and_never_sent_agai
         (patch(), sized(1), SUCCEEDED),
         (patch(), sized(2), Err(ErrorKind::Unknown)),
         (
+            request("PATCH", &url, json!({"rules": [{"a": 1}]})),
+            ok(json!({"rules": [{"a": 1, "b": 1}]})),
+            Err(ErrorKind::Unknown),
+        ),
+        (
             request("DELETE", &url, Value::Null),
             google_error(404, "NOT_FOUND"),
             Ok(Outcome::Gone),

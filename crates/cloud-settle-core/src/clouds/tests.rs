@@ -25,6 +25,16 @@ fn with_context<T>(method: Method, url: &str, test: impl FnOnce(&Context<'_>) ->
     test(&super::context(call, &settings, &options))
 }
 
+#[test]
+fn a_subdomain_of_graph_is_azure() {
+    let cloud = with_context(
+        Method::GET,
+        "https://canary.graph.microsoft.com/v1.0/me",
+        |it| it.cloud,
+    );
+    assert_eq!(cloud, Cloud::AzureDataPlane);
+}
+
 fn response(status: u16, body: &Value) -> Box<Response> {
     Response::empty(StatusCode::from_u16(status).unwrap()).with_body(body.to_string().into())
 }

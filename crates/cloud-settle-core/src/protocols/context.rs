@@ -88,9 +88,15 @@ impl<'a> Context<'a> {
         (self.tables.written_fields)(self, self.call.json()?)
     }
 
-    /// The same for a PUT or a PATCH. Any other call edits nothing.
+    /// The same for a PUT or a PATCH. A body that is a request for a change is taken as it is, since
+    /// its fields are often the resource's. Any other call edits nothing.
     pub(crate) fn edit(&self) -> WrittenFields {
-        let written = self.call.is_upsert().then(|| self.written_fields());
+        let is_data = || self.cloud == Cloud::Gcp && self.route().is_upload();
+        let as_it_is = || WrittenFields::whole(self.call.json().filter(|_| !is_data())?);
+        let written = self
+            .call
+            .is_upsert()
+            .then(|| self.written_fields().or_else(as_it_is));
         written.flatten().unwrap_or_default()
     }
 

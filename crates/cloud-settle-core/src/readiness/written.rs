@@ -121,16 +121,13 @@ impl WrittenFields {
 
     /// Whether `read` shows this as an edit of a resource that was there before.
     ///
-    /// The edit may have been only to a word's case or a list's order, or the removal of a tag or a field.
-    /// So where the read differs from the write in one of those, it cannot tell.
+    /// The edit may have been only to a word's case or a list's order, or the removal of a tag. So
+    /// where the read differs from the write in one of those, it cannot tell.
     pub(crate) fn shown_by(&self, read: &Value) -> Shown {
         let mut worst = None;
         self.compare(read, &mut |_, it| worst = worst.max(Some(it)));
         match worst {
             None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
-            Some(Found::Same) if has_more(read, &self.resource, self.replaces_all) => {
-                Shown::CannotTell
-            }
             Some(found) => found.into(),
         }
     }
@@ -147,22 +144,15 @@ impl WrittenFields {
             || (written["etag"].is_string() && shows_resource(read, written) != Shown::All)
     }
 
-    /// Whether a PATCH would remove a tag that `read` has. Azure replaces all tags at once, and Google
-    /// replaces the labels that a mask covers.
-    pub(crate) fn drops_tag_of(&self, read: &Value) -> bool {
-        if self.replaces_all {
-            return self.lacks_part_of(read);
-        }
-        let map = if self.mask.is_some() {
-            "labels."
-        } else {
-            "tags."
-        };
-        let mut drops = false;
+    /// Whether `read` has something that a PATCH would remove. A PATCH replaces each list, Azure's
+    /// tags, and whatever its mask covers.
+    pub(crate) fn removes_part_of(&self, read: &Value) -> bool {
+        let mut removes = has_more(read, &self.resource, self.replaces_all);
         self.compare(read, &mut |path, found| {
-            drops |= found == Found::Leftover && path.starts_with(map)
+            let is_replaced = self.mask.is_some() || path.starts_with("tags.");
+            removes |= is_replaced && found == Found::Leftover;
         });
-        drops
+        removes
     }
 
     /// Reports on each field that the mask covers.

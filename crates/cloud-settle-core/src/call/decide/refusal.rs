@@ -144,7 +144,8 @@ fn left_by_failure(call: &Invocation<'_>, resend: Resend, error: &Classification
     if call.retries.is_in_doubt() && !has_key && !call.is_create() && !call.cx.deletes() {
         return Effect::Maybe;
     }
-    if runs_a_script(&call.cx.call) && error.class != Class::Busy && !call.is_create() {
+    let never_began = error.class == Class::Busy && resend != Resend::Never;
+    if runs_a_script(&call.cx.call) && !never_began && !call.is_create() {
         return Effect::Yes;
     }
     let may_create = call.is_create()

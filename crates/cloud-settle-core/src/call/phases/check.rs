@@ -63,9 +63,13 @@ pub(super) fn read_again(call: &mut Invocation<'_>) -> Transition {
 pub(super) fn without_read(call: &mut Invocation<'_>) -> Transition {
     call.history.read_error = None;
     match call.idempotence {
-        _ if call.retries.target_check != TargetCheck::None => Transition::End(Ending::WouldUndo(
-            "the operation failed and its target cannot be read, so it is not sent again",
-        )),
+        _ if call.retries.target_check != TargetCheck::None => {
+            let why = "the operation failed and its target cannot be read, so it is not sent again";
+            match call.retries.is_unreadable {
+                true => Transition::End(Ending::WouldUndo(why)),
+                false => Transition::fail(why),
+            }
+        }
         Idempotence::SetsValues | Idempotence::Guessed if call.retries.is_in_doubt() => {
             Transition::unknown("the write may have taken effect, and its target cannot be read")
         }
@@ -151,7 +155,7 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     );
     // A repeat of a PUT erases all that it does not have. A stored file's content is not read.
     let would_erase = match is_patch {
-        true => written.drops_tag_of(&resource),
+        true => written.removes_part_of(&resource),
         false => resource.is_null() || written.lacks_part_of(&resource),
     };
     // A failed state may be from before the write, whose repeat will tell.
@@ -166,7 +170,7 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
             Class::Stale,
             "someone else has written the resource since, so the write is not sent again",
         )
-    } else if shown == Shown::All && (is_patch || is_changed) && may_adopt {
+    } else if shown == Shown::All && (is_patch || is_changed) && !would_erase && may_adopt {
         evidence::adopt(call, read)
     } else {
         let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));

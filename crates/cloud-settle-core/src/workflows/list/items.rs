@@ -37,9 +37,14 @@ pub(super) fn take(
             Ok(lists.filter(Value::is_array).flat_map(values).collect())
         }
         // A wrong name must not pass for an empty list.
-        None if field.is_some() && (lists(page).next().is_some() || has_nested_list(page)) => Err(
-            protocol("the page has a list, but not in the field that `items_at` names"),
-        ),
+        None if field.is_some_and(|it| {
+            lists(page).next().is_some() || (it.contains('.') && has_nested_list(page))
+        }) =>
+        {
+            Err(protocol(
+                "the page has a list, but not in the field that `items_at` names",
+            ))
+        }
         None | Some(Value::Null) => Ok(Vec::new()),
         Some(_) => Err(protocol(NO_LIST)),
     }
