@@ -5,6 +5,8 @@ use cloud_settle_mock::CloudError;
 use cloud_settle_tests::script::{accepted, refusal};
 use cloud_settle_tests::secs;
 
+use cloud_settle::{Rule, Verdict};
+
 use super::*;
 
 const CACHE: &str = "https://redis.googleapis.com/v1/projects/p/locations/l/instances/cache";
@@ -177,6 +179,27 @@ async fn a_body_that_a_failed_operation_has_left_is_written_again_as_it_is() {
             assert_eq!(stack.network.methods(), "GET PATCH GET GET PATCH");
             assert_eq!(sent(&stack.network, 4).1, json!({"marks": ["ours"]}));
         }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_a_superseding_write_has_kept_is_not_made_twice_under_any_rule() {
+    let own = Rule::new("ours", Verdict::Fail)
+        .when_code(["OperationPreempted"])
+        .with_class(Class::Stale);
+    for settle in [Settle::new(), Settle::new().rule(own)] {
+        let script = Script::new([
+            state("1", "Succeeded", json!([])),
+            accepted(),
+            ok(json!({"status": "Canceled", "error": {"code": "OperationPreempted"}})),
+            state("3", "Succeeded", json!(["ours", "theirs"])),
+        ]);
+        let update = client(settle, script.clone()).patch(group()).update(append);
+        update.await.unwrap();
+
+        let bodies = script.seen().into_iter().map(|it| it.body);
+        let mut counts = bodies.map(|it| String::from_utf8_lossy(&it).matches("ours").count());
+        assert!(counts.all(|it| it <= 1));
     }
 }
 

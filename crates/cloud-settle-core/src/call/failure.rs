@@ -72,10 +72,9 @@ impl Failure {
         }
     }
 
-    /// The error that causes a pending call's wait, if one does.
-    pub fn cause_of_wait(&self) -> Option<&ErrorSummary> {
-        let (reason, _) = self.pending?;
-        self.error.as_ref().filter(|_| reason.follows_an_error())
+    /// Whether a write may have taken effect, and the cloud has not said how it ended.
+    pub(crate) fn is_in_doubt(&self) -> bool {
+        self.may_have_taken_effect && self.kind != ErrorKind::Failed
     }
 
     /// What a pending call waits for. It has only what a token holds, and no time or count, so
@@ -86,7 +85,7 @@ impl Failure {
         let operation = self.report.operation().filter(|_| is_polled);
         parts.extend(operation.map(|it| format!("operation {it}")));
         parts.extend((self.last_state.iter()).map(|it| format!("last state {it:?}")));
-        parts.extend((self.cause_of_wait()).map(|it| format!("last error: {}", it.headline())));
+        parts.extend((self.error.iter()).map(|it| format!("last error: {}", it.headline())));
         parts.join("; ")
     }
 }

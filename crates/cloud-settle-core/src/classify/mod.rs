@@ -23,6 +23,8 @@ pub(crate) struct Classification<'a> {
     /// A code says that the request was refused before any work began. Only this lets an unsafe
     /// write be sent again after a 5xx, so a message does not count.
     pub(crate) proves_refusal: bool,
+    /// The error is no failed precondition, but says that a newer write has replaced the call's.
+    pub(crate) is_superseded: bool,
     /// Which of the client's recent writes could explain the error.
     pub(crate) symptom: Option<Symptom>,
 }
@@ -64,6 +66,7 @@ pub(crate) fn classify<'a>(
             Some(_) => Confidence::Known,
             None => row.map_or(Confidence::Default, |it| it.confidence),
         },
+        is_superseded: row.is_some_and(|it| it.is_superseded),
         proves_refusal: callers.is_some_and(vouches_for_refusal)
             || row.is_some_and(|it| it.has_proof(case)),
     }

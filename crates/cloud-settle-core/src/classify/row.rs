@@ -30,6 +30,8 @@ pub(crate) struct Row {
     pub(crate) refusal_codes: &'static [&'static str],
     /// No recent write of the client's can explain the error, whatever its words suggest.
     pub(crate) is_final: bool,
+    /// A newer write has replaced the call's, and may have been made from it.
+    pub(crate) is_superseded: bool,
 }
 
 /// Starts a row. Its conditions follow, and [`Rule::because`] ends it.
@@ -47,6 +49,7 @@ impl Rule {
             test: None,
             refusal_codes: &[],
             is_final: false,
+            is_superseded: false,
         }
     }
 }
@@ -68,6 +71,14 @@ impl Row {
     pub(crate) fn proves_refusal(self, refusal_codes: &'static [&'static str]) -> Self {
         Self {
             refusal_codes,
+            ..self
+        }
+    }
+
+    pub(crate) fn superseded(self) -> Self {
+        let is_superseded = true;
+        Self {
+            is_superseded,
             ..self
         }
     }

@@ -24,8 +24,9 @@ pub struct ErrorSummary {
     pub(crate) class: Class,
     /// What the rule said to do. A stored error does not keep it.
     pub(crate) verdict: Verdict,
-    /// A stored error does not keep this either.
-    pub(crate) is_in_operation: bool,
+    /// The error came inside an operation, and is no failed precondition, so the cloud may have
+    /// stored the write's body. A stored error does not keep this either.
+    pub(crate) may_keep_body: bool,
     pub(crate) rule: Option<Box<str>>,
     pub(crate) message: Option<Box<str>>,
     pub(crate) details: Vec<Box<str>>,
@@ -50,7 +51,8 @@ impl ErrorSummary {
             codes: codes.collect(),
             class: classification.class,
             verdict: classification.verdict,
-            is_in_operation: error.is_in_operation,
+            may_keep_body: error.is_in_operation
+                && (classification.class != Class::Stale || classification.is_superseded),
             rule: classification.rule.map(Into::into),
             message: clean(&error.messages.join("; "), MAX_MESSAGE).filter(|it| !it.is_empty()),
             details: details.filter_map(|it| clean(it, MAX_DETAIL)).collect(),
@@ -66,7 +68,7 @@ impl ErrorSummary {
             codes: Vec::new(),
             class,
             verdict: Verdict::Fail,
-            is_in_operation: false,
+            may_keep_body: false,
             rule: None,
             message: None,
             details: Vec::new(),

@@ -113,8 +113,7 @@ impl SlotWriter {
         let kept = token.filter(|_| failure.kind == ErrorKind::TimedOut || !may_start_afresh);
         // A fresh call would not read its target first, and so could undo a write or delete a newer
         // resource. Only a PUT whose operation has vanished is made afresh, since no read showed it.
-        let is_in_doubt =
-            may_start_afresh && failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
+        let is_in_doubt = may_start_afresh && failure.is_in_doubt();
         let in_doubt = match token
             .cloned()
             .or_else(|| last.token())

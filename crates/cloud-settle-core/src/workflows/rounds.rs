@@ -77,9 +77,9 @@ impl<'a> Rounds<'a> {
         };
         if failure.may_have_taken_effect {
             self.add_caveat(Caveat::AnswerLost);
-            match failure.kind {
-                ErrorKind::Failed => self.record_effect(Effect::Maybe),
-                _ => self.retries.record_doubt(self.timer.now()),
+            match failure.is_in_doubt() {
+                true => self.retries.record_doubt(self.timer.now()),
+                false => self.record_effect(Effect::Maybe),
             }
         }
     }

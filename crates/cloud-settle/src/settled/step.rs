@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use cloud_settle_core::{Class, ErrorSummary, Reason, Report, ResumeToken};
+use cloud_settle_core::{Class, Reason, Report, ResumeToken};
 
 use super::Settled;
 use crate::error::Error;
@@ -106,7 +106,7 @@ impl Pending {
 
     /// The class of the error that causes the wait, if one does.
     pub fn class(&self) -> Option<Class> {
-        self.cause().map(ErrorSummary::class)
+        self.error.class()
     }
 
     /// A line for a condition's `message`. It has no time, count or percentage, so it changes
@@ -132,12 +132,12 @@ impl Pending {
 
     /// The name of the rule that decided on the wait, if an error causes it.
     pub fn rule(&self) -> Option<&str> {
-        self.cause()?.rule()
+        self.error.rule()
     }
 
     /// The cloud's codes for the error that causes the wait, outermost first.
     pub fn codes(&self) -> impl Iterator<Item = &str> {
-        self.cause().into_iter().flat_map(ErrorSummary::codes)
+        self.error.codes()
     }
 
     /// The body of the write's own response, if this step got it and it holds something that no
@@ -149,9 +149,5 @@ impl Pending {
     /// What the call has taken, over all its steps.
     pub fn report(&self) -> &Report {
         self.error.report()
-    }
-
-    fn cause(&self) -> Option<&ErrorSummary> {
-        self.error.failure().cause_of_wait()
     }
 }

@@ -92,7 +92,7 @@ fn known() -> Vec<Row> {
             .because("To restore or purge is the caller's choice (Azure/azure-cli#18146, external-secrets/external-secrets#3519)."),
         rule("azure.superseded", Stale, Fail)
             .when_code(["CanceledAndSuperseded*", "OperationPreempted"])
-            .because("A newer write won, and may have been a delete (kubernetes/kubernetes#81282, osbuild/osbuild-composer#1447)."),
+            .because("A newer write won, and may have been a delete (kubernetes/kubernetes#81282, osbuild/osbuild-composer#1447).").superseded(),
         rule("azure.group-deleting", Deleting, Fail)
             .when_code(["ResourceGroupBeingDeleted"])
             .because("Waiting only turns it into a 404 (Azure/azure-cli#28679)."),
@@ -114,7 +114,7 @@ fn known() -> Vec<Row> {
 
         rule("azure.superseded-message", Stale, Fail)
             .when_message(["superseded by", "preempted by"])
-            .because("The same, under another code."),
+            .because("The same, under another code.").superseded(),
         rule("azure.dependency-failed", WrongState, Fail)
             .when_message(["is in Failed state", "failed provisioning state"])
             .because("Someone must repair or delete the dependency (gardener/gardener-extension-provider-azure#2)."),

@@ -7,7 +7,7 @@ use super::policy;
 use super::write::Version;
 use crate::call::Failure;
 use crate::clouds::editing::Body;
-use crate::model::{Class, Cloud, ErrorKind};
+use crate::model::Cloud;
 use crate::workflows::WorkflowTarget;
 
 /// What one write asked for.
@@ -34,7 +34,7 @@ impl Unsettled {
         mut edit: Edit,
         failure: &Failure,
     ) {
-        edit.is_in_doubt = failure.may_have_taken_effect && failure.kind != ErrorKind::Failed;
+        edit.is_in_doubt = failure.is_in_doubt();
         let is_known = self.0.iter().any(|it| {
             (&it.after, &it.version, it.is_in_doubt)
                 == (&edit.after, &edit.version, edit.is_in_doubt)
@@ -107,11 +107,5 @@ pub(super) fn comparable(shape: Body, resource: &Value) -> Value {
 
 /// Whether a write's operation failed on a cloud that stores the body before it does the work.
 fn may_keep_body(target: &WorkflowTarget<'_>, failure: &Failure) -> bool {
-    failure.error.as_ref().is_some_and(|error| {
-        // A failed precondition proves that nothing was stored. A newer write may include ours.
-        let is_precondition = error.class == Class::Stale
-            && !error.rule().is_some_and(|it| it.contains("superseded"));
-
-        target.cloud() != Cloud::Gcp && error.is_in_operation && !is_precondition
-    })
+    target.cloud() != Cloud::Gcp && failure.error.as_ref().is_some_and(|it| it.may_keep_body)
 }
