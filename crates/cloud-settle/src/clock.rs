@@ -65,3 +65,11 @@ pub(crate) async fn before<F: Future>(
     })
     .await
 }
+
+/// Awaits `future`, or for ever if there is none.
+pub(crate) async fn or_never(future: Option<impl Future<Output = ()>>) {
+    match future {
+        Some(future) => future.await,
+        None => std::future::pending().await,
+    }
+}

@@ -48,7 +48,6 @@ struct Inner {
     failure: Box<Failure>,
     token: Result<Option<ResumeToken>, TokenError>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
-    unreachable: Vec<String>,
 }
 
 impl Error {
@@ -66,7 +65,6 @@ impl Error {
             failure,
             token,
             source: source.map(Arc::from),
-            unreachable: Vec::new(),
         }))
     }
 
@@ -76,17 +74,6 @@ impl Error {
             failure,
             token: Ok(None),
             source: self.0.source.clone(),
-            unreachable: self.0.unreachable.clone(),
-        }))
-    }
-
-    /// The error of a list that lacks these places.
-    pub(crate) fn partial(failure: Box<Failure>, unreachable: Vec<String>) -> Self {
-        Self(Arc::new(Inner {
-            failure,
-            token: Ok(None),
-            source: None,
-            unreachable,
         }))
     }
 
@@ -284,7 +271,7 @@ impl Error {
     /// The locations that a [`List`](crate::List) lacks, if that is why it failed. It has then given
     /// all the items of the others.
     pub fn unreachable_locations(&self) -> impl Iterator<Item = &str> {
-        self.0.unreachable.iter().map(String::as_str)
+        self.0.failure.unreachable.iter().map(String::as_str)
     }
 
     /// What was wrong with the token, if the kind is [`Token`](ErrorKind::Token).

@@ -44,6 +44,8 @@ pub struct Failure {
     pub pending: Option<(Reason, Duration)>,
     /// When a failed call in a slot is next tried.
     pub retry_in: Option<Duration>,
+    /// The places that a list could not reach.
+    pub unreachable: Vec<String>,
     /// The same call, made afresh, would undo another write.
     pub would_undo: bool,
     /// A write has taken effect, may have, or may yet.
@@ -66,6 +68,7 @@ impl Failure {
             write_response: None,
             resource: None,
             would_undo: false,
+            unreachable: Vec::new(),
             pending: None,
             retry_in: None,
             may_have_taken_effect: kind == ErrorKind::Unknown,

@@ -83,7 +83,7 @@ impl Row {
         }
     }
 
-    pub(crate) fn whatever_was_written(self) -> Self {
+    pub(crate) fn never_caused_by_own_writes(self) -> Self {
         let is_final = true;
         Self { is_final, ..self }
     }

@@ -295,44 +295,35 @@ fn is_repeated_safely_after_failure(call: &Call<'_>) -> bool {
     call.method != Method::POST || sets_a_state || gcp::leaves_nothing_behind(call)
 }
 
-/// One cloud's rows, in the three groups between which the shared rows go.
-struct CloudRules {
-    known: Vec<Row>,
-    guesses: Vec<Row>,
-    defaults: Vec<Row>,
-}
-
-impl CloudRules {
-    /// All the rows that apply on the cloud, in the order in which they are tried.
-    fn with_shared(self) -> Vec<Row> {
-        let own_guesses = self.guesses.into_iter().map(guesses::as_guess).collect();
-        let groups = [
-            plain::first(),
-            guesses::first(),
-            self.known,
-            guesses::strong(),
-            own_guesses,
-            guesses::weak(),
-            self.defaults,
-            plain::last(),
-        ];
-        groups.into_iter().flatten().collect()
-    }
+/// All the rows that apply on a cloud, in the order in which they are tried.
+fn with_shared_rules([known, own_guesses, defaults]: [Vec<Row>; 3]) -> Vec<Row> {
+    let groups = [
+        plain::first(),
+        guesses::first(),
+        known,
+        guesses::strong(),
+        own_guesses.into_iter().map(guesses::as_guess).collect(),
+        guesses::weak(),
+        defaults,
+        plain::last(),
+    ];
+    groups.into_iter().flatten().collect()
 }
 
 /// The built-in rules, in the order in which they are tried.
 fn rule_tables() -> [(&'static str, Vec<Row>); 9] {
-    let (azure, gcp) = (azure::rules(), gcp::rules());
+    let [azure, azure_guesses, azure_defaults] = azure::rules();
+    let [gcp, gcp_guesses, gcp_defaults] = gcp::rules();
     let both = |a: Vec<Row>, b: Vec<Row>| a.into_iter().chain(b).collect();
     [
         ("Any server: not the API's own 404", plain::first()),
         ("Both clouds: not what the status says", guesses::first()),
-        ("Azure", azure.known),
-        ("GCP", gcp.known),
+        ("Azure", azure),
+        ("GCP", gcp),
         ("Guesses: strong cues", guesses::strong()),
-        ("Guesses for one service", both(azure.guesses, gcp.guesses)),
+        ("Guesses for one service", both(azure_guesses, gcp_guesses)),
         ("Guesses: weak cues", guesses::weak()),
-        ("Each cloud's defaults", both(azure.defaults, gcp.defaults)),
+        ("Each cloud's defaults", both(azure_defaults, gcp_defaults)),
         ("Any server", plain::last()),
     ]
 }

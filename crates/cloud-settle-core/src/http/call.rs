@@ -66,6 +66,18 @@ impl<'a> Call<'a> {
         self.url.query().unwrap_or_default().split_terminator('&')
     }
 
+    /// Some services leave the `api-version` out of their links, and then refuse a request without one.
+    pub(crate) fn add_api_version_to(&self, link: &mut Url) {
+        let is_version = |pair: &&str| pair.to_ascii_lowercase().starts_with("api-version=");
+        let query = link.query().unwrap_or_default();
+        if !query.split('&').any(|pair| is_version(&pair))
+            && let Some(version) = self.pairs().find(is_version)
+        {
+            let and = if query.is_empty() { "" } else { "&" };
+            link.set_query(Some(&format!("{query}{and}{version}")));
+        }
+    }
+
     /// The value of a query parameter, whose name is compared without case.
     pub(crate) fn parameter(&self, name: &str) -> Option<&'a str> {
         self.pairs()

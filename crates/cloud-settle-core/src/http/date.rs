@@ -15,3 +15,8 @@ pub(crate) fn date(value: &Value) -> Option<SystemTime> {
     let since_epoch = Duration::try_from(Timestamp::as_duration(time.ok()?)).ok()?;
     SystemTime::UNIX_EPOCH.checked_add(since_epoch)
 }
+
+/// A time in whole seconds since the Unix epoch.
+pub(crate) fn unix_seconds(time: SystemTime) -> Option<u64> {
+    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs())
+}

@@ -31,7 +31,7 @@ pub use self::{
 pub(crate) use self::{
     cloud_error::CloudError,
     content_digest::content_digest,
-    date::date,
+    date::{date, unix_seconds},
     error::ProtocolError,
     held::HeldResponse,
     link::{Link, has_dot_segment},

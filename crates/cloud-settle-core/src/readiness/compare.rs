@@ -47,7 +47,7 @@ pub(super) enum Found {
     /// The same but for case or order, or a value where null was written.
     Normalised,
     /// The write leaves out a tag, or something under its mask, which is still there.
-    Leftover,
+    NotRemoved,
     /// A mismatch that proves nothing, as in a masked secret or a reformatted time.
     Unreadable,
     Absent,
@@ -61,7 +61,7 @@ pub(super) enum Found {
 impl From<Found> for Shown {
     fn from(found: Found) -> Self {
         match found {
-            Found::Same | Found::Normalised | Found::Leftover => Self::All,
+            Found::Same | Found::Normalised | Found::NotRemoved => Self::All,
             Found::Unreadable | Found::Absent | Found::Null => Self::CannotTell,
             Found::Untagged | Found::Different => Self::Differs,
         }
@@ -102,7 +102,7 @@ pub(super) fn compare_fields(
     let is_map = matches!(parent, "tags." | "labels.");
     for (name, _) in read.as_object().into_iter().flatten() {
         if is_map && written.get(name).is_none_or(Value::is_null) {
-            report(&format!("{parent}{}", fold(name)), Found::Leftover);
+            report(&format!("{parent}{}", fold(name)), Found::NotRemoved);
         }
     }
     for (name, value) in written.as_object().into_iter().flatten() {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::TypeInfo;
 use super::retention::{RecordPlace, Retention};
-use crate::http::{Call, ResourcePath, Response, date, json, time_span};
+use crate::http::{Call, ResourcePath, Response, date, json, time_span, unix_seconds};
 use crate::model::{Marker, MarkerPlace, Retained, Settings, Status};
 
 /// Every built-in marker of a read has one of these in its name, or in each of its values.
@@ -103,14 +103,7 @@ impl Markers<'_> {
             return date(value);
         };
         let then = (self.settings.wall_clock)().checked_add(left)?;
-        date(
-            &then
-                .duration_since(SystemTime::UNIX_EPOCH)
-                .ok()?
-                .as_secs()
-                .into(),
-        )
-        .map(|_| then)
+        date(&unix_seconds(then)?.into()).map(|_| then)
     }
 
     fn is_set(&self, marker: &Marker, resource: &Value) -> bool {

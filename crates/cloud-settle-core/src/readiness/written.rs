@@ -9,7 +9,7 @@ use super::compare::{
     Found, Shown, compare_fields, fold, is_default, is_server_set, shows_resource,
 };
 use super::words::{WordKind, word_kind};
-use crate::http::{Call, Response, date, json};
+use crate::http::{Call, Response, date, json, unix_seconds};
 
 /// Keeps a resume token small. A field beyond these can only make the wait run to its bound.
 const MAX_NORMALISED: usize = 64;
@@ -59,7 +59,7 @@ impl ExpectedRead {
                 Found::Same | Found::Normalised | Found::Unreadable => false,
                 Found::Different | Found::Null => true,
                 Found::Untagged => is_resource,
-                Found::Absent | Found::Leftover => is_exact,
+                Found::Absent | Found::NotRemoved => is_exact,
             };
             if is_changed && normalised.len() < MAX_NORMALISED {
                 normalised.push(hash(path));
@@ -80,7 +80,7 @@ impl ExpectedRead {
             let is_old = match found {
                 Found::Same | Found::Normalised | Found::Unreadable => false,
                 Found::Different | Found::Null | Found::Untagged => true,
-                Found::Absent | Found::Leftover => self.is_exact,
+                Found::Absent | Found::NotRemoved => self.is_exact,
             };
             differs |= is_old && !self.normalised.contains(&hash(path));
         });
@@ -127,7 +127,7 @@ impl WrittenFields {
         let mut worst = None;
         self.compare(read, &mut |_, it| worst = worst.max(Some(it)));
         match worst {
-            None | Some(Found::Normalised | Found::Leftover) => Shown::CannotTell,
+            None | Some(Found::Normalised | Found::NotRemoved) => Shown::CannotTell,
             Some(found) => found.into(),
         }
     }
@@ -150,7 +150,7 @@ impl WrittenFields {
         let mut removes = has_more(read, &self.resource, self.replaces_all);
         self.compare(read, &mut |path, found| {
             let is_replaced = self.mask.is_some() || path.starts_with("tags.");
-            removes |= is_replaced && found == Found::Leftover;
+            removes |= is_replaced && found == Found::NotRemoved;
         });
         removes
     }
@@ -171,7 +171,7 @@ impl WrittenFields {
             let is_left =
                 |read| written.is_none_or(|it| it.is_object() && has_more(read, it, true));
             if json::at(read, path).is_some_and(is_left) {
-                report(&fold(path), Found::Leftover);
+                report(&fold(path), Found::NotRemoved);
             }
         }
     }
@@ -198,12 +198,7 @@ pub(crate) fn update_time(resource: &Value) -> Option<SystemTime> {
 }
 
 fn updated_at(resource: &Value) -> Option<u64> {
-    Some(
-        update_time(resource)?
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()?
-            .as_secs(),
-    )
+    unix_seconds(update_time(resource)?)
 }
 
 /// Tokens store these, so the hash must be the same in every build.

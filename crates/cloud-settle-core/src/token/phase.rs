@@ -1,6 +1,6 @@
 //! Between a call's phase and its stored form.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::format::{
     AnyOperation, StoredAwait, StoredFetch, StoredOperation, StoredPhase, StoredRetained,
@@ -9,7 +9,7 @@ use super::format::{
 use super::v1;
 use crate::call::{Confirm, Fetch, Inspect, Leftover, Phase, Poll, Returns, Watch};
 use crate::clouds;
-use crate::http::{Call, Link, date};
+use crate::http::{Call, Link, date, unix_seconds};
 use crate::model::{Moment, Retained};
 use crate::protocols::Operation;
 
@@ -42,13 +42,8 @@ pub(super) fn store(phase: &Phase) -> StoredPhase {
             },
             agreeing_reads: confirm.agreeing_reads,
             follows_operation: confirm.follows_operation,
-            retained: confirm.retained.map(|retained| {
-                let since_epoch = |it: SystemTime| it.duration_since(SystemTime::UNIX_EPOCH).ok();
-                let purge_at = retained
-                    .purge_at
-                    .and_then(since_epoch)
-                    .map(|it| it.as_secs());
-                StoredRetained { purge_at }
+            retained: confirm.retained.map(|it| StoredRetained {
+                purge_at: it.purge_at.and_then(unix_seconds),
             }),
         }),
         Phase::Search(page) => StoredPhase::Search(text(page)),

@@ -214,6 +214,7 @@ impl<'a> Rounds<'a> {
             },
             error: failure.error.as_ref().or(earlier).cloned(),
             remedies: failure.remedies,
+            unreachable: failure.unreachable.clone(),
             last_state: failure.last_state.clone(),
             percent: failure.percent,
             report: self.report(None),

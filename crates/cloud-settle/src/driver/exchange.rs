@@ -25,8 +25,7 @@ impl<T: Transport> Driver<'_, T> {
         if let Some(input) = self.hold_back(request).await {
             return Ok(input);
         }
-        if T::HAS_BACK_PRESSURE
-            && !mem::take(&mut self.is_ready)
+        if !mem::take(&mut self.is_ready)
             && let Some(input) = self.await_readiness().await
         {
             return Ok(input);

@@ -31,9 +31,6 @@ use crate::shared::Peers;
 pub(crate) trait Transport {
     type Body: Body<Error: Into<BoxError>> + Unpin;
 
-    /// Whether [`Self::poll_ready`] needs to be asked.
-    const HAS_BACK_PRESSURE: bool = false;
-
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
         Poll::Ready(Ok(()))
     }

@@ -1,6 +1,5 @@
 //! One span for each call, and an event for each decision. No field holds a query or a header.
 
-use std::fmt;
 use std::time::Duration;
 
 use cloud_settle_core::{Call, Progress, Reason, Report};
@@ -48,7 +47,7 @@ pub(super) fn progress(progress: &Progress<'_>, previous: Option<Reason>) {
         class = progress.class().map(tracing::field::display),
         http.response.status_code = progress.status().map(|it| it.as_u16()),
         http.request.resend_count = progress.attempts().saturating_sub(1),
-        request_ids = %Spaced(|| progress.request_ids()),
+        request_ids = %spaced(progress.request_ids()),
         "{progress}"
     );
 }
@@ -67,7 +66,7 @@ pub(super) fn settled(status: StatusCode, report: &Report) {
         polls = report.polls(),
         http.response.status_code = status.as_u16(),
         http.request.resend_count = report.attempts().saturating_sub(1),
-        request_ids = %Spaced(|| report.request_ids()),
+        request_ids = %spaced(report.request_ids()),
         "settled"
     );
 }
@@ -84,7 +83,7 @@ pub(super) fn failed(error: &Error) {
         class = error.class().map(tracing::field::display),
         http.response.status_code = error.status().map(|it| it.as_u16()),
         http.request.resend_count = report.attempts().saturating_sub(1),
-        request_ids = %Spaced(|| report.request_ids()),
+        request_ids = %spaced(report.request_ids()),
         "{error}"
     );
 }
@@ -107,10 +106,6 @@ pub(super) fn close<B>(span: &Span, delivery: &Delivery<B>) {
     );
 }
 
-struct Spaced<F>(F);
-
-impl<'a, F: Fn() -> I, I: Iterator<Item = &'a str>> fmt::Display for Spaced<F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0().collect::<Vec<_>>().join(" "))
-    }
+fn spaced<'a>(ids: impl Iterator<Item = &'a str>) -> String {
+    Vec::from_iter(ids).join(" ")
 }

@@ -1,6 +1,6 @@
 //! What watches a call from outside its loop: a cancellation, a drop, and the log of a long wait.
 
-use std::future::{pending, poll_fn};
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 use tracing::Span;
 
 use super::{Delivery, Driver, Stage, Transport, trace};
+use crate::clock::or_never;
 use crate::sync::lock;
 
 /// What a call is waiting for, where a timer outside the call's loop can read it.
@@ -92,12 +93,5 @@ impl<T: Transport> Drop for Driver<'_, T> {
         if self.stage != Stage::Finished && !std::thread::panicking() {
             let _ = self.stop(ErrorKind::Cancelled, "the call was dropped before it ended");
         }
-    }
-}
-
-async fn or_never(future: Option<impl Future<Output = ()>>) {
-    match future {
-        Some(future) => future.await,
-        None => pending().await,
     }
 }

@@ -165,8 +165,6 @@ where
 {
     type Body = Pin<Box<R>>;
 
-    const HAS_BACK_PRESSURE: bool = true;
-
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
         self.service.poll_ready(cx).map_err(|error| {
             // A service that has failed must not be asked again, but its clone may be.

@@ -1,6 +1,5 @@
 //! What `.step()` and `.reconcile()` give.
 
-use std::fmt;
 use std::time::Duration;
 
 use cloud_settle_core::{Class, Reason, Report, ResumeToken};
@@ -26,10 +25,13 @@ use crate::error::Error;
 /// # Ok(()) }
 /// ```
 #[must_use = "a pending step holds the only token for its operation"]
+#[derive(derive_more::Debug)]
 pub enum Step<R> {
     /// It has ended well.
+    #[debug("{_0:?}")]
     Settled(Settled<R>),
     /// It has more to do. Store the token or the slot, and make the same call with it later.
+    #[debug("{_0:?}")]
     Pending(Pending),
 }
 
@@ -47,15 +49,6 @@ impl<R> Step<R> {
                 error,
             })),
             _ => Err(error),
-        }
-    }
-}
-
-impl<R> fmt::Debug for Step<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Settled(settled) => settled.fmt(f),
-            Self::Pending(pending) => pending.fmt(f),
         }
     }
 }

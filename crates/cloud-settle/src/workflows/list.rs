@@ -143,10 +143,9 @@ fn pages<'a>(
 async fn next_page(sequence: &mut Sequence<'_>, pages: &mut Pages) -> Result<Option<Page>, Error> {
     let request = match pages.request() {
         Ok(Some(request)) => request,
-        Ok(None) => match pages.partial(&sequence.target()) {
-            Some(failure) => return Err(Error::partial(failure, pages.unreachable().to_vec())),
-            None => return Ok(None),
-        },
+        Ok(None) => {
+            return (pages.partial(&sequence.target())).map_or(Ok(None), |it| Err(it.into()));
+        }
         Err(failure) => return Err(failure.into()),
     };
     let answer = match sequence.read_page(request).await {

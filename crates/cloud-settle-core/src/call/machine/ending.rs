@@ -32,8 +32,8 @@ pub(super) fn finish(phase: &Phase, call: &mut Invocation<'_>, ending: Ending) -
             (failure.would_undo, failure.checkpoint) = (true, None);
             return Action::Finish(Err(failure));
         }
-        Ending::WorkFailed(kind, why) => {
-            return Action::Finish(Err(failure(&Phase::Send, call, kind, why)));
+        Ending::WorkFailed(why) => {
+            return Action::Finish(Err(failure(&Phase::Send, call, ErrorKind::Failed, why)));
         }
     };
     if call.is_body_spent {

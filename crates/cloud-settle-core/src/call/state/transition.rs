@@ -40,7 +40,7 @@ pub(crate) enum Ending {
     /// An error, because another attempt would undo some other write.
     WouldUndo(&'static str),
     /// An error after the cloud has said that the work failed, so there is nothing to resume.
-    WorkFailed(ErrorKind, &'static str),
+    WorkFailed(&'static str),
 }
 
 impl Transition {
@@ -57,7 +57,7 @@ impl Transition {
     }
 
     pub(crate) fn work_failed(why: &'static str) -> Self {
-        Self::End(Ending::WorkFailed(ErrorKind::Failed, why))
+        Self::End(Ending::WorkFailed(why))
     }
 
     pub(crate) fn leads_to_an_attempt(&self) -> bool {

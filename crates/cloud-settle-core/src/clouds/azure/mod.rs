@@ -68,7 +68,7 @@ const fn tables(
 ) -> Tables {
     Tables {
         parse_error,
-        rules: LazyLock::new(|| rules().with_shared()),
+        rules: LazyLock::new(|| super::with_shared_rules(rules())),
         markers: LazyLock::new(markers),
         retention,
         written_fields: editing::written_fields,

@@ -5,9 +5,9 @@ use http::Method;
 
 use super::marked::marks_the_target;
 use crate::classify::{Case, Confidence, Row, rule};
+use crate::clouds::BUSY_PROSE;
 use crate::clouds::missing::code_says_so;
 use crate::clouds::writes::runs_a_script;
-use crate::clouds::{BUSY_PROSE, CloudRules};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
 
 const PATIENT: Verdict = Verdict::PATIENT;
@@ -36,12 +36,9 @@ const BUSY_MESSAGES: [&str; 4] = [
     "is transitioning",
 ];
 
-pub(crate) fn rules() -> CloudRules {
-    CloudRules {
-        known: known(),
-        guesses: guesses(),
-        defaults: defaults(),
-    }
+/// The three groups between which the shared rows go.
+pub(crate) fn rules() -> [Vec<Row>; 3] {
+    [known(), guesses(), defaults()]
 }
 
 #[rustfmt::skip]
@@ -50,7 +47,7 @@ fn known() -> Vec<Row> {
         rule("azure.script-failed", Other, Fail)
             .when_arrival(Arrival::InOperation)
             .because("The message quotes your own program's output, and a repeat would run the program again.")
-            .only_if("the operation ran a script or a command", ran_a_script).whatever_was_written(),
+            .only_if("the operation ran a script or a command", ran_a_script).never_caused_by_own_writes(),
         rule("azure.wrong-url", Invalid, Fail)
             .when_status([404]).when_code(["SubscriptionNotFound", "InvalidResourceType", "InvalidResourceNamespace", "InvalidApiVersion*", "NoRegisteredProviderFound", "MissingSubscription", "InvalidSubscriptionId", "NoHttpResourceFound", "InvalidUri"])
             .because("These fault the URL, and say nothing of the resource."),
@@ -86,7 +83,7 @@ fn known() -> Vec<Row> {
             .because("It may say to retry later, and has lasted days (Azure/azure-cli#2401).").proves_refusal(&["AllocationFailed", "ZonalAllocationFailed", "SkuNotAvailable"]),
         rule("azure.vault-not-empty", InUse, Fail)
             .when_code(["BMSUserErrorVaultDeletionNot*", "ServiceResourceNotEmpty*"])
-            .because("Soft-deleted items hold a vault for 14 days or more (MicrosoftDocs/azure-docs#42016).").whatever_was_written(),
+            .because("Soft-deleted items hold a vault for 14 days or more (MicrosoftDocs/azure-docs#42016).").never_caused_by_own_writes(),
         rule("azure.name-held-code", NameHeld, Fail)
             .when_code(["ObjectIsDeletedButRecoverable", "FlagMustBeSetForRestore", "*InSoftDeletedState", "NameUnavailable"])
             .because("To restore or purge is the caller's choice (Azure/azure-cli#18146, external-secrets/external-secrets#3519)."),
@@ -104,7 +101,7 @@ fn known() -> Vec<Row> {
             .because("Storage sends it as 412, but a fresh read does not mend it, and a lease may have no end."),
         rule("azure.deployment-failed", Other, Fail)
             .when_code(["DeploymentFailed"])
-            .because("A repeat runs the whole template again (microsoft/openshift-origin#42).").whatever_was_written(),
+            .because("A repeat runs the whole template again (microsoft/openshift-origin#42).").never_caused_by_own_writes(),
         rule("azure.already-exists", AlreadyExists, Fail)
             .when_code(["*AlreadyExists", "*AlreadyTaken", "*NameUnavailable", "*NameNotAvailable", "*NameAlreadyInUse", "RoleAssignmentExists"])
             .because("The name is taken (Azure/azure-cli#8599)."),

@@ -12,30 +12,16 @@ use crate::http::{Call, Place, text};
 use crate::protocols::Context;
 use crate::protocols::gcp::url::{CREDENTIALS, name_of};
 
-const fn setter(
-    action: &'static str,
-    field: &'static str,
-    guard: &'static str,
-    is_list: bool,
-) -> Setter {
-    Setter {
-        action,
-        field,
-        guard,
-        is_list,
-    }
-}
-
 /// The actions whose request has a fingerprint.
 #[rustfmt::skip]
 static SETTERS: [Setter; 7] = [
-    setter("setLabels", "labels", "labelFingerprint", false),
-    setter("setMetadata", "metadata.items", "metadata.fingerprint", true),
-    setter("setTags", "tags.items", "tags.fingerprint", true),
-    setter("setCommonInstanceMetadata", "commonInstanceMetadata.items", "commonInstanceMetadata.fingerprint", true),
-    setter("setNamedPorts", "namedPorts", "fingerprint", true),
-    setter("setTargetPools", "targetPools", "fingerprint", true),
-    setter("setResourceLabels", "resourceLabels", "labelFingerprint", false),
+    Setter { action: "setLabels", field: "labels", guard: "labelFingerprint", is_list: false },
+    Setter { action: "setMetadata", field: "metadata.items", guard: "metadata.fingerprint", is_list: true },
+    Setter { action: "setTags", field: "tags.items", guard: "tags.fingerprint", is_list: true },
+    Setter { action: "setCommonInstanceMetadata", field: "commonInstanceMetadata.items", guard: "commonInstanceMetadata.fingerprint", is_list: true },
+    Setter { action: "setNamedPorts", field: "namedPorts", guard: "fingerprint", is_list: true },
+    Setter { action: "setTargetPools", field: "targetPools", guard: "fingerprint", is_list: true },
+    Setter { action: "setResourceLabels", field: "resourceLabels", guard: "labelFingerprint", is_list: false },
 ];
 
 /// For a method that is not known, the parameters that choose what a read shows, besides views.

@@ -37,7 +37,7 @@ static REQUEST_IDS: [HeaderName; 1] = [HeaderName::from_static("x-goog-request-i
 
 static TABLES: Tables = Tables {
     parse_error: envelope::parse_error,
-    rules: LazyLock::new(|| rules().with_shared()),
+    rules: LazyLock::new(|| super::with_shared_rules(rules())),
     markers: LazyLock::new(retention::markers),
     retention: retention::of,
     written_fields: writes::written_fields,

@@ -4,9 +4,9 @@
 use http::Method;
 
 use crate::classify::{Case, Confidence, Row, Text, rule};
+use crate::clouds::BUSY_PROSE;
 use crate::clouds::limits::is_rate_by_reason;
 use crate::clouds::missing::code_says_so;
-use crate::clouds::{BUSY_PROSE, CloudRules};
 use crate::model::{Arrival, Class::*, Verdict, Verdict::*};
 
 const PATIENT: Verdict = Verdict::PATIENT;
@@ -32,12 +32,9 @@ const RATES: [&str; 12] = [
     "quota_unit=1/min/",
 ];
 
-pub(crate) fn rules() -> CloudRules {
-    CloudRules {
-        known: known(),
-        guesses: guesses(),
-        defaults: defaults(),
-    }
+/// The three groups between which the shared rows go.
+pub(crate) fn rules() -> [Vec<Row>; 3] {
+    [known(), guesses(), defaults()]
 }
 
 #[rustfmt::skip]

@@ -2,7 +2,7 @@
 
 use http::Method;
 
-use crate::http::{Link, Response};
+use crate::http::{Link, OwnedRequest, Response};
 use crate::model::Status;
 use crate::protocols::{Context, End, Operation, PollResult, Protocol, Resend, Start};
 
@@ -18,14 +18,9 @@ impl Protocol for StorageCopy {
             .header("x-ms-copy-status")
             .filter(|_| cx.call.method == Method::PUT)?;
         // `comp` selects the kind of copy, and a read of the properties does not take it.
-        let mut target = cx.call.url.clone();
-        let kept: Vec<_> = cx
-            .call
-            .pairs()
-            .filter(|it| !it.starts_with("comp="))
-            .collect();
-        target.set_query(Some(&*kept.join("&")).filter(|it| !it.is_empty()));
-        let mut operation = Operation::new(&Self, Link::new(&cx.call, &target));
+        let mut read = OwnedRequest::beside(&cx.call, Method::HEAD, cx.call.url.clone());
+        read.remove_parameter("comp");
+        let mut operation = Operation::new(&Self, Link::new(&cx.call, &read.url));
         operation.id = first
             .header("x-ms-copy-id")
             .filter(|it| it.len() <= 64)

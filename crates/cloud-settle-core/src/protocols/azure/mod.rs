@@ -40,14 +40,7 @@ pub(crate) fn awaits_the_caller(body: &Value) -> bool {
 /// A link to a URL that Azure named, with the call's `api-version` if it has none of its own.
 pub(crate) fn link(cx: &Context<'_>, named: &str) -> Result<Link, ProtocolError> {
     let mut url = Link::check(&cx.call, &cx.settings.trusted, named)?;
-    let is_version = |pair: &&str| pair.to_ascii_lowercase().starts_with("api-version=");
-    let query = url.query().unwrap_or_default();
-    if !query.split('&').any(|pair| is_version(&pair))
-        && let Some(version) = cx.call.pairs().find(is_version)
-    {
-        let and = if query.is_empty() { "" } else { "&" };
-        url.set_query(Some(&format!("{query}{and}{version}")));
-    }
+    cx.call.add_api_version_to(&mut url);
     Ok(Link::new(&cx.call, &url))
 }
 

@@ -3,7 +3,7 @@
 use http::Method;
 
 use super::read_poll;
-use crate::http::{Link, ProtocolError, Response, json};
+use crate::http::{Link, OwnedRequest, ProtocolError, Response, json};
 use crate::model::Status;
 use crate::protocols::{Context, End, Operation, PollResult, Protocol, Resend, Start};
 
@@ -53,15 +53,9 @@ impl Protocol for Rewrite {
 /// The call's URL with the token of the next step, which stands for the call's body too.
 fn next_step(cx: &Context<'_>, response: &Response) -> Result<Link, ProtocolError> {
     let token = json::text(response.json(), "rewriteToken").ok_or(ProtocolError::UnusableUrl)?;
-    let kept: Vec<_> = cx
-        .call
-        .pairs()
-        .filter(|it| !it.starts_with("rewriteToken="))
-        .collect();
-    let mut url = cx.call.url.clone();
-    url.set_query(Some(&kept.join("&")));
-    url.query_pairs_mut().append_pair("rewriteToken", token);
-    cx.link(url.as_str())
+    let mut next = OwnedRequest::beside(&cx.call, Method::POST, cx.call.url.clone());
+    next.set_parameter("rewriteToken", token);
+    cx.link(next.url.as_str())
 }
 
 fn status(response: &Response) -> Status {

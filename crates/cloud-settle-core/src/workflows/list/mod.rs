@@ -123,11 +123,6 @@ impl Pages {
         Ok(items)
     }
 
-    /// The places that the cloud could not reach, as the pages so far have named them.
-    pub fn unreachable(&self) -> &[String] {
-        &self.unreachable
-    }
-
     /// The failure with which the list ends, if any place could not be reached.
     pub fn partial(&self, target: &WorkflowTarget<'_>) -> Option<Box<Failure>> {
         self.unreachable.first()?;
@@ -136,6 +131,7 @@ impl Pages {
         if let Some(error) = &mut failure.error {
             error.message = Some(target.printable(&self.unreachable.join(", ")));
         }
+        failure.unreachable.clone_from(&self.unreachable);
         Some(failure)
     }
 }

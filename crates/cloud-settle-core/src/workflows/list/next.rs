@@ -114,20 +114,7 @@ fn follow(
         _ => protocol(UNUSABLE),
     })?;
     let mut next = Request::beside(target.call(), method, url);
-    // Some services leave the version out of their links, and then refuse a request without one.
-    let version = target
-        .request
-        .url
-        .query_pairs()
-        .find(|it| it.0 == "api-version");
-    if let Some((name, version)) = version
-        && !next
-            .url
-            .query_pairs()
-            .any(|it| it.0.eq_ignore_ascii_case(&name))
-    {
-        next.set_parameter(&name, &version);
-    }
+    target.call().add_api_version_to(&mut next.url);
     Ok(next)
 }
 

@@ -35,9 +35,7 @@ pub(super) fn failure(before: &Value, after: &Value, now: &Value) -> Option<Box<
     } else {
         let why = "the cloud accepted the write, but the resource does not show the edit: this \
                    method may not set those fields, or reads may leave them out";
-        let mut failure = Failure::new(ErrorKind::Unknown, why);
-        failure.may_have_taken_effect = true;
-        Some(Box::new(failure))
+        Some(Box::new(Failure::new(ErrorKind::Unknown, why)))
     }
 }
 

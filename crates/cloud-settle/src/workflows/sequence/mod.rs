@@ -9,13 +9,13 @@ use cloud_settle_core::workflows::{Rounds, WorkflowTarget};
 use cloud_settle_core::{
     Class, EarlierWrite, ErrorKind, Failure, Mode, Outcome, Reason, Report, Scope, Verdict,
 };
-use futures_util::future::{Either, OptionFuture, select};
+use futures_util::future::{Either, select};
 use http::Extensions;
 use tokio::time::{Instant, sleep};
 
 pub(super) use self::calls::Answer;
 use super::client::Client;
-use crate::clock::before;
+use crate::clock::{before, or_never};
 use crate::error::Error;
 use crate::options::PerCall;
 use crate::settle::Settle;
@@ -123,11 +123,7 @@ impl<'a> Sequence<'a> {
         why: &'static str,
     ) -> Result<T, Error> {
         let (deadline, cancel) = (self.deadline(), self.per_call.cancel.clone());
-        let cancelled = pin!(async {
-            if OptionFuture::from(cancel).await.is_none() {
-                std::future::pending::<()>().await;
-            }
-        });
+        let cancelled = pin!(or_never(cancel));
         let (kind, why) = match before(|| deadline, pin!(select(cancelled, pin!(work)))).await {
             Some(Either::Right((output, _))) => return Ok(output),
             Some(Either::Left(_)) => (ErrorKind::Cancelled, "the caller cancelled the call"),
