@@ -1,6 +1,7 @@
 //! Plain calls whose response is lost, or whose operation fails or vanishes.
 
 use super::*;
+use crate::play_with;
 
 fn keys(script: &Script) -> Vec<String> {
     let writes = script.seen().into_iter().filter(|it| it.method == "POST");
@@ -332,4 +333,29 @@ async fn a_lost_patch_that_waits_until_ready_outwaits_a_lagging_read_before_it_i
         .nth(1)
         .unwrap();
     assert!((secs(60)..secs(80)).contains(&repeat.at), "{:?}", repeat.at);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_shows_no_state_does_not_end_the_work_that_an_earlier_one_showed() {
+    let creating = dated(
+        json!({"memorySizeGb": 1, "state": "CREATING"}),
+        "createTime",
+        0,
+    );
+    let cut_off = (reply(200).json(json!({}))).text(r#"{"state": "CR"#);
+    for last in [cut_off, google_error(404, "NOT_FOUND")] {
+        for shown in 1..3 {
+            let replies = [
+                vec![Reply::Lost],
+                vec![creating.clone(); shown],
+                vec![last.clone()],
+            ];
+            let (settle, call) = (
+                Settle::new().verify_writes(),
+                new_instance().deadline(secs(50)),
+            );
+            let played = play_with(&settle, call, replies.concat()).await;
+            assert!(played.error().may_have_taken_effect());
+        }
+    }
 }

@@ -169,6 +169,7 @@ pub(in crate::call) fn adopt(call: &mut Invocation<'_>, read: Box<Response>) -> 
     }
     match readiness {
         _ if call.awaits_state() => {
+            call.set_status(status);
             call.hold(*read);
             call.read_next(
                 Phase::Confirm(Box::new(Confirm::new(target, Returns::Read))),

@@ -45,8 +45,12 @@ pub(in crate::call) fn examine(
         true => clouds::readiness(&call.cx, resource, read),
         false => (ResourceState::Running, Status::default()),
     };
-    call.set_status(status);
-    match (goal, read.damage().filter(|_| is_present)) {
+    let damage = read.damage().filter(|_| is_present);
+    // A read that is damaged, or that lags behind a create, does not show that the work has ended.
+    if damage.is_none() && (is_present || !matches!(goal, Goal::Ready)) {
+        call.set_status(status);
+    }
+    match (goal, damage) {
         (Goal::Ready | Goal::Custom(_), Some(error)) => Finding::Unreadable(error),
         (Goal::Custom(check), _) => match check(&Observation::new(read, is_present)) {
             Meaning::Succeeded => found,
