@@ -241,6 +241,18 @@ async fn a_target_that_cannot_be_read_is_tried_once_and_the_write_is_repeated() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_write_is_repeated_unread_only_if_many_reads_fail_and_none_has_worked() {
+    let write = || request("PUT", &arm(VM), json!({"properties": {"size": 1}}));
+    let busy = ok(json!({"properties": {"provisioningState": "Updating", "size": 2}}));
+    for (first, reads) in [(reply(500), 10..20), (busy, 20..100)] {
+        let played = play(write(), [Reply::Lost, first, reply(500)]).await;
+        let seen = played.script.seen();
+        let before_repeat = seen[1..].iter().take_while(|it| it.method == "GET").count();
+        assert!(reads.contains(&before_repeat), "{before_repeat}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_lost_put_spares_what_someone_has_written_since() {
     let put = || sized("PUT", &arm(VM), 1);
     let changed = |size: u32, age| {

@@ -45,10 +45,15 @@ pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Tra
     }
 }
 
-/// Reads again after a transient failure. Only a write that can do without the read gives it up.
+/// So many reads in a row do not fail by chance.
+const FAILED_READS: u32 = 8;
+
+/// Reads again after a transient failure. Only a write that can do without the read gives it up,
+/// and only if its target seems to have no GET that works.
 pub(super) fn on_failed_read(call: &mut Invocation<'_>, found: Read) -> Transition {
+    let may_work = call.retries.seen == Seen::Present || call.timer.state().waits < FAILED_READS;
     let is_needed = call.is_create() || call.retries.target_check != TargetCheck::None;
-    if found == Read::Transient && is_needed {
+    if found == Read::Transient && (may_work || is_needed) {
         call.timer.end_grace();
     } else if call.timer.grace_ends().is_none() {
         return without_read(call);
