@@ -107,6 +107,11 @@ async fn a_failed_script_is_not_run_again_whatever_it_printed() {
     let run = request("POST", &arm(&format!("{VM}/runCommand")), json!({}));
     let replies = [accepted(), failed("AnotherOperationInProgress", ""), ok(json!({}))];
     play(run, replies).await.assert(SUCCEEDED, "POST GET POST");
+
+    // This one has failed before its script began.
+    let deploy = request("PUT", &arm("Microsoft.Resources/deploymentScripts/s"), json!({}));
+    let replies = [accepted(), failed("ContainerNotStarted", "Please try again later."), ok(json!({}))];
+    play(deploy, replies).await.assert(SUCCEEDED, "PUT GET GET PUT");
 }
 
 #[tokio::test(start_paused = true)]

@@ -117,13 +117,8 @@ impl Precondition {
 /// Whether the call runs a program of the caller's, which may have done any part of its work when it
 /// fails.
 pub(crate) fn runs_a_script(call: &Call<'_>) -> bool {
-    let mut types = [
-        "*machines/runcommands",
-        "microsoft.resources/deploymentscripts",
-    ]
-    .into_iter();
     matches!(&*call.action_verb(), "run" | "execute" | "invoke")
-        || (call.is_upsert() && types.any(|it| call.resource_path().has_type(it)))
+        || (call.is_upsert() && call.resource_path().has_type("*machines/runcommands"))
 }
 
 fn copy(call: &Call<'_>) -> Option<OwnedRequest> {
