@@ -336,3 +336,15 @@ async fn a_request_for_a_change_is_not_ready_while_reads_show_the_old_values() {
     let played = play(write, replies).await;
     assert_eq!(played.body()["locations"], json!(["a", "b"]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_worked_has_taken_effect_even_if_its_resource_then_fails() {
+    for method in ["PATCH", "POST"] {
+        let replies = [accepted(), monitor("Succeeded"), state("Failed")];
+        let played = play(vm(method).until(Until::ready()), replies).await;
+        assert_eq!(
+            (played.ending(), played.error().may_have_taken_effect()),
+            (Err(Failed), true)
+        );
+    }
+}

@@ -4,7 +4,7 @@ use http::StatusCode;
 
 use crate::call::decide::completion;
 use crate::call::decide::goal::{self, Finding, is_lag_over};
-use crate::call::state::{Confirm, Invocation, Transition};
+use crate::call::state::{Confirm, Effect, Invocation, Transition};
 use crate::http::{Response, json};
 use crate::model::{Caveat, Goal, Outcome, Reason};
 use crate::readiness::{ResourceState, words};
@@ -48,8 +48,20 @@ impl Confirm {
                 self.agreeing_reads = agreeing_before.saturating_add(1);
                 completion::after_agreeing_read(self, call, outcome, read)
             }
-            Finding::Failed if is_at_rest(call) => goal::fail(call, &read, goal::AT_REST),
-            Finding::Failed => goal::fail(call, &read, goal::FAILED),
+            Finding::Failed if call.timer.hints().is_overtaken && !call.is_create() => {
+                Transition::unknown(
+                    "the write succeeded, but the resource is not ready after a later write of this client",
+                )
+            }
+            Finding::Failed => {
+                call.retries.record_effect(Effect::Yes);
+                let why = if is_at_rest(call) {
+                    goal::AT_REST
+                } else {
+                    goal::FAILED
+                };
+                goal::fail(call, &read, why)
+            }
             Finding::Unreadable(_) => self.within_grace(call, Reason::ReadFailed),
             Finding::Absent | Finding::NotYet(_) if self.is_worth_waiting(call, &finding) => {
                 call.timer.end_grace();
