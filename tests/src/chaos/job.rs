@@ -112,8 +112,10 @@ impl Job {
             Ok(Outcome::SoftDeleted(_)) => {
                 (state != State::SoftDeleted).then_some("false soft delete")
             }
-            // A caller that believed it would send the write again.
-            Err(ErrorKind::Failed) => (is_unsafe && is_applied).then_some("false failure"),
+            // A caller that believed it would send the write again. But a wait for readiness does
+            // fail if another write has left the resource in a failed state.
+            Err(ErrorKind::Failed) => (is_unsafe && is_applied && !self.other_has_failed(world))
+                .then_some("false failure"),
             Err(ErrorKind::TimedOut | ErrorKind::Unknown | ErrorKind::Protocol) => None,
             _ => Some("an ending that cannot come of this"),
         }

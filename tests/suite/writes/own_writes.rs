@@ -154,23 +154,3 @@ async fn a_delete_that_has_failed_does_not_hide_our_earlier_write() {
         Outcome::Succeeded
     );
 }
-
-#[tokio::test(start_paused = true)]
-async fn the_failure_of_a_later_write_is_not_taken_for_that_of_one_that_awaits_readiness() {
-    let (settle, until) = (Settle::new(), cloud_settle::Until::ready());
-    let tagged = |method, tag| request(method, &arm(VM), json!({"tags": {"n": tag}}));
-    let older = Script::new([
-        accepted(),
-        ok(json!({"status": "Succeeded"})),
-        state("Updating"),
-        state("Updating"),
-        state("Updating"),
-        state("Failed"),
-    ]);
-    let newer = Script::new([state("Failed")]);
-    let (older, _) = tokio::join!(
-        after(0, &settle, &older, tagged("PATCH", "1").until(until)),
-        after(3, &settle, &newer, tagged("PUT", "2")),
-    );
-    assert_eq!(older.unwrap_err().kind(), ErrorKind::Unknown);
-}

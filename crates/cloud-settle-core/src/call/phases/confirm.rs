@@ -48,11 +48,6 @@ impl Confirm {
                 self.agreeing_reads = agreeing_before.saturating_add(1);
                 completion::after_agreeing_read(self, call, outcome, read)
             }
-            Finding::Failed if call.timer.hints().is_overtaken && !call.is_create() => {
-                Transition::unknown(
-                    "the write succeeded, but the resource is not ready after a later write of this client",
-                )
-            }
             Finding::Failed => {
                 call.retries.record_effect(Effect::Yes);
                 let why = if is_at_rest(call) {
