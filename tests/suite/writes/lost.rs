@@ -326,13 +326,17 @@ async fn a_lost_patch_that_waits_until_ready_outwaits_a_lagging_read_before_it_i
     let lagged = play(patch.clone(), [Reply::Lost, old.clone(), new]).await;
     lagged.assert(SUCCEEDED, "PATCH GET GET GET GET GET");
 
-    let seen = play(patch, [Reply::Lost, old]).await.script.seen();
-    let repeat = seen
-        .iter()
-        .filter(|it| it.method == "PATCH")
-        .nth(1)
-        .unwrap();
-    assert!((secs(60)..secs(80)).contains(&repeat.at), "{:?}", repeat.at);
+    // Each loss is outwaited, and not only the first.
+    let script = Script::from_fn(move |_, method| match method.is_safe() {
+        true => old.clone(),
+        false => Reply::Lost,
+    });
+    after(0, &Settle::new(), &script, patch).await.unwrap_err();
+    let writes = script.seen().into_iter().filter(|it| it.method == "PATCH");
+    let times = Vec::from_iter(writes.map(|it| it.at).take(3));
+    for gap in [times[1] - times[0], times[2] - times[1]] {
+        assert!((secs(60)..secs(80)).contains(&gap), "{times:?}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

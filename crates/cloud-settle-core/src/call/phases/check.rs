@@ -187,10 +187,11 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     }
 }
 
-/// Whether a call that allows for reads that lag has yet to outwait one, since its write was lost.
+/// Whether a call that allows for reads that lag has yet to outwait one, since its last attempt.
 fn may_lag(call: &Invocation<'_>) -> bool {
-    let lost_at = call.retries.in_doubt_since.unwrap_or_default();
-    matches!(call.goal(), Some(Goal::Ready)) && call.timer.now() < lost_at + times::FINAL_STATE_LAG
+    let first_read = call.timer.state().since;
+    matches!(call.goal(), Some(Goal::Ready))
+        && call.timer.now() < first_read + times::FINAL_STATE_LAG
 }
 
 /// The inline children that the call would add or drop. Only a PUT replaces them.
