@@ -382,3 +382,22 @@ async fn a_file_that_a_lost_stream_may_not_have_made_is_not_taken_for_ours() {
         .create();
     assert_eq!(create.await.unwrap_err().kind(), ErrorKind::Unknown);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_may_lag_does_not_show_that_a_create_left_nothing() {
+    let creating = json!({"properties": {"provisioningState": "Creating"}});
+    for (deadline, is_nothing) in [(20, false), (1800, true)] {
+        let replies = [
+            reply(404),
+            reply(201).json(creating.clone()),
+            ok(creating.clone()),
+            reply(404),
+        ];
+        let played = play(
+            vm("PUT").creates_resource().deadline(secs(deadline)),
+            replies,
+        )
+        .await;
+        assert_eq!(played.error().may_have_taken_effect(), !is_nothing);
+    }
+}

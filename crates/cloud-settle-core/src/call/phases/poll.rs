@@ -128,11 +128,13 @@ impl Poll {
     }
 
     /// Whether a create is polled by reading its resource, which reads have found and now do not.
+    /// In its first minute, that may be a read that lags.
     fn has_lost_its_resource(&self, call: &Invocation<'_>, poll: &Response) -> bool {
         call.is_create()
             && poll.status() == StatusCode::NOT_FOUND
             && self.operation.source().link.has_path_of(&call.cx.call)
             && self.last_running > call.timer.state().since
+            && call.timer.now() >= call.timer.state().since + times::FINAL_STATE_LAG
     }
 
     /// Whether the call has a target that has not been polled already.
