@@ -210,3 +210,22 @@ async fn a_target_that_could_not_be_read_is_read_at_the_next_try() {
     it.finish(vm("DELETE")).await.unwrap();
     assert_eq!(it.script.methods(), "GET DELETE");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_crash_in_the_repeat_of_a_lost_patch_is_followed_by_the_whole_wait_for_a_lagging_read() {
+    let old = || reply(200).json(json!({"size": 1}));
+    let patch =
+        || request("PATCH", &arm(VM), json!({"size": 2})).until(cloud_settle::Until::ready());
+    let mut it = Controller::new([]);
+    it.script =
+        Script::from_fn(move |_, method| if method.is_safe() { old() } else { Reply::Lost });
+    while it.writes().len() < 2 {
+        it.stored.lock().unwrap().clear();
+        sleep(it.pending(patch()).await.come_back_in()).await;
+    }
+
+    it.slot = it.stored.lock().unwrap().pop().unwrap();
+    it.script = Script::new([old()]);
+    it.pending(patch()).await;
+    assert_eq!(it.script.methods(), "GET");
+}

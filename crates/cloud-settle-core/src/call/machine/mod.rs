@@ -198,11 +198,13 @@ impl<'a> Machine<'a> {
         self.call.checkpoint(&self.phase)
     }
 
-    /// Whether the next request is a write of which no earlier attempt is in doubt.
+    /// Whether the next request is a write that a stored token does not account for yet. One that is
+    /// in doubt does, except that a PATCH must wait out lagging reads after each attempt.
     pub fn is_new_write_next(&self) -> bool {
         matches!(self.phase, Phase::Send)
             && self.call.cx.is_write()
-            && !self.call.retries.is_in_doubt()
+            && (!self.call.retries.is_in_doubt()
+                || self.call.idempotence == Idempotence::SetsValues)
     }
 
     /// Where the call would stand if its write left now, and no response ever came.
