@@ -235,7 +235,7 @@ fn ran_a_script(case: &Case<'_>) -> bool {
     let is_busy = |code: &String| code.ends_with("operationinprogress") || code.ends_with("busy");
     case.codes.iter().any(|it| CODES.contains(&&**it))
         || (case.messages.iter()).any(|message| OUTPUT.iter().any(|it| message.contains(it)))
-        || (runs_a_script(&case.call) && !case.codes.first().is_some_and(is_busy))
+        || (runs_a_script(case.call) && !case.codes.first().is_some_and(is_busy))
 }
 
 fn is_no_server_error(case: &Case<'_>) -> bool {
