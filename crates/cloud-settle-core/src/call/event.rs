@@ -27,6 +27,7 @@ pub struct Hints {
     /// A later write of the same resource has been sent, which this one would undo.
     pub is_overtaken: bool,
     /// An earlier write of the same resource has failed, or may have, and reads may still show that.
+    /// The record gives it only with a response.
     pub follows_failure: bool,
     /// What an earlier call did to the same resource. It is given only with a response.
     pub earlier: Option<EarlierWrite>,

@@ -71,6 +71,11 @@ pub(crate) fn is_under(host: &str, domain: &str) -> bool {
         .is_some_and(|labels| labels.ends_with('.'))
 }
 
+/// Whether `host` is `domain`, or lies under it.
+pub(crate) fn is_in_domain(host: &str, domain: &str) -> bool {
+    host == domain || is_under(host, domain)
+}
+
 /// The longest start of `text` that fits in `limit` bytes.
 pub(crate) fn clip(text: &str, limit: usize) -> &str {
     let mut ends = (0..=limit.min(text.len())).rev();

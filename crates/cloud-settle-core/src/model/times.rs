@@ -73,8 +73,8 @@ pub const LONGEST_LAG: Duration = minutes(5);
 pub const CHECK_LIFE: Duration = seconds(1);
 /// The time between two reads that are to agree.
 pub const AGREEMENT_GAP: Duration = seconds(2);
-/// How long a final state that lacks the written values is taken for a stale read. A write that
-/// failed and was rolled back looks the same, so its failure can be reported this much later.
+/// How long a read that does not show a write is taken for a stale one. A write that failed and was
+/// rolled back looks the same, so its failure can be reported this much later.
 pub const FINAL_STATE_LAG: Duration = minutes(1);
 /// How long after a delete the record of the deleted resource may take to appear.
 pub const RECORD_LAG: Duration = seconds(30);

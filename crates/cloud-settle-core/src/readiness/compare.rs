@@ -27,7 +27,7 @@ const SERVER_SET_ENDINGS: [&str; 7] = [
     "creationtimestamp",
 ];
 /// Stands for the path of a value that is somewhere inside a resource.
-const NESTED: &str = "[].";
+pub(super) const NESTED: &str = "[].";
 
 /// Whether a read shows a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

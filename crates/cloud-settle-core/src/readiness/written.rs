@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::compare::{
-    Found, Shown, compare_fields, fold, is_default, is_server_set, shows_resource,
+    Found, NESTED, Shown, compare_fields, fold, is_default, is_server_set, shows_resource,
 };
 use super::words::{WordKind, word_kind};
 use crate::http::{Call, Response, date, json, unix_seconds};
@@ -186,7 +186,7 @@ fn has_more(read: &Value, written: &Value, is_replaced: bool) -> bool {
     let mut fields = read.as_object().into_iter().flatten();
     fields.any(|(name, value)| match json::field(written, name) {
         Some(written) => has_more(value, written, is_replaced),
-        None => is_replaced && !is_default(value) && !is_server_set(".", &fold(name)),
+        None => is_replaced && !is_default(value) && !is_server_set(NESTED, &fold(name)),
     })
 }
 

@@ -76,7 +76,7 @@ pub(in crate::call) fn may_show_earlier_write(
     let lacks_values =
         || (call.history.expected_read).is_missing_from(&call.cx.edit(), read.json());
     matches!(call.goal(), Some(Goal::Ready))
-        && call.timer.now() < call.timer.state().since + times::FINAL_STATE_LAG
+        && is_within_final_state_lag(call)
         && !call.is_final_request()
         && ((has_failed && follows_failure) || lacks_values())
 }
@@ -141,6 +141,12 @@ fn read_again(call: &mut Invocation<'_>, read: &Response) -> Transition {
 fn unconfirmed(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     call.history.add_caveat(Caveat::Unconfirmed);
     Transition::succeed(read, Outcome::Succeeded)
+}
+
+/// Whether this run of reads is so new that a read may still show the resource as it was before the
+/// write.
+pub(in crate::call) fn is_within_final_state_lag(call: &Invocation<'_>) -> bool {
+    call.timer.now() < call.timer.state().since + times::FINAL_STATE_LAG
 }
 
 pub(in crate::call) fn is_lag_over(call: &Invocation<'_>) -> bool {

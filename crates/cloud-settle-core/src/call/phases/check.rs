@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::create;
 use crate::call::decide::evidence::{self, Owner, Read};
+use crate::call::decide::goal;
 use crate::call::event::EarlierWrite;
 use crate::call::state::{Ending, Invocation, Seen, TargetCheck, Transition};
 use crate::clouds::Idempotence;
@@ -19,6 +20,9 @@ use crate::readiness::compare::Shown;
 use crate::readiness::{ResourceState, WrittenFields, written};
 use crate::resources::children::{self, Child};
 use crate::resources::{version_read, version_sent};
+
+/// How many reads of a target must fail before the grace period begins. Fewer may fail by chance.
+const FAILED_READS: u32 = 8;
 
 pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     let found = evidence::classify(call, &read);
@@ -44,9 +48,6 @@ pub(super) fn on_response(call: &mut Invocation<'_>, read: Box<Response>) -> Tra
         Read::Present => before_update(call, read),
     }
 }
-
-/// So many reads in a row do not fail by chance.
-const FAILED_READS: u32 = 8;
 
 /// Reads again after a transient failure. Only a write that can do without the read gives it up,
 /// and only if its target seems to have no GET that works.
@@ -180,18 +181,14 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     } else {
         let guard = is_patch.then(|| call.conventions.precondition(&call.cx, &read));
         call.check.guard = guard.flatten().filter(|it| !it.is_in_body());
-        match is_patch && call.check.guard.is_none() && may_lag(call) {
+        // Without a guard, a read that lags would get a PATCH applied twice.
+        let may_lag =
+            matches!(call.goal(), Some(Goal::Ready)) && goal::is_within_final_state_lag(call);
+        match is_patch && call.check.guard.is_none() && may_lag {
             true => evidence::wait_for_work(call, status),
             false => call.send_now(),
         }
     }
-}
-
-/// Whether a call that allows for reads that lag has yet to outwait one, since its last attempt.
-fn may_lag(call: &Invocation<'_>) -> bool {
-    let first_read = call.timer.state().since;
-    matches!(call.goal(), Some(Goal::Ready))
-        && call.timer.now() < first_read + times::FINAL_STATE_LAG
 }
 
 /// The inline children that the call would add or drop. Only a PUT replaces them.

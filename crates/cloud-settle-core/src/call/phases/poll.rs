@@ -134,7 +134,7 @@ impl Poll {
             && poll.status() == StatusCode::NOT_FOUND
             && self.operation.source().link.has_path_of(&call.cx.call)
             && self.last_running > call.timer.state().since
-            && call.timer.now() >= call.timer.state().since + times::FINAL_STATE_LAG
+            && !goal::is_within_final_state_lag(call)
     }
 
     /// Whether the call has a target that has not been polled already.

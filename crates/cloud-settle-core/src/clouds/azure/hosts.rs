@@ -1,6 +1,6 @@
 //! Telling an Azure URL from any other.
 
-use crate::http::{Call, text::is_under};
+use crate::http::{Call, text::is_in_domain};
 use crate::model::Cloud;
 use crate::protocols::azure::is_graph;
 
@@ -57,8 +57,8 @@ pub(crate) fn by_host(host: &str) -> Option<Cloud> {
     if RESOURCE_MANAGER.contains(&host) {
         return Some(Cloud::Azure);
     }
-    let has_host = |domain: &&str| host == *domain || is_under(host, domain);
-    (is_graph(host) || DATA_PLANE.iter().any(has_host)).then_some(Cloud::AzureDataPlane)
+    (is_graph(host) || DATA_PLANE.iter().any(|it| is_in_domain(host, it)))
+        .then_some(Cloud::AzureDataPlane)
 }
 
 /// No list of hosts is complete, but every Azure API wants `api-version`.

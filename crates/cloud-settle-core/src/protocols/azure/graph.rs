@@ -5,7 +5,7 @@ use http::StatusCode;
 use http::header::LOCATION;
 
 use super::{Location, failed};
-use crate::http::text::is_under;
+use crate::http::text::is_in_domain;
 use crate::http::{Link, ProtocolError, Response, json};
 use crate::model::{Meaning, Status};
 use crate::protocols::{Context, End, FinalResult, Operation, PollResult, Protocol, Start};
@@ -20,7 +20,7 @@ pub(crate) fn is_graph(host: &str) -> bool {
         "dod-graph.microsoft.us",
         "microsoftgraph.chinacloudapi.cn",
     ];
-    HOSTS.iter().any(|it| host == *it || is_under(host, it))
+    HOSTS.iter().any(|it| is_in_domain(host, it))
 }
 
 fn is_fabric(host: &str) -> bool {

@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
             is_awaited: tables.waiting.is_awaited(write.id)
                 || parent.is_some_and(|it| it.waiting_besides(write.id) > 0),
             is_overtaken: entry.is_overtaken,
-            follows_failure: tables.record.has_failure(entry.target.identity),
+            follows_failure: is_response && tables.record.has_failure(entry.target.identity),
             earlier: is_response.then(earlier).flatten(),
             ..Hints::default()
         })
