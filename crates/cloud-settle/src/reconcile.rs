@@ -128,7 +128,6 @@ impl<T: Transport> Reconcile<'_, T> {
             self.transport,
             self.began,
         )?;
-
         let mut error = match driver.run().await {
             Ok(mut response) => match response.extensions_mut().remove() {
                 Some(Refusal(error)) => error,

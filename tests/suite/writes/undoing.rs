@@ -380,7 +380,7 @@ async fn a_lost_patch_is_not_repeated_over_a_tag_that_was_added_since() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn nor_is_it_repeated_over_anything_else_that_was_added_to_what_it_replaces() {
+async fn a_lost_patch_is_not_repeated_over_a_field_that_was_added_to_what_it_replaces() {
     let (ours, more) = (json!({"a": 1}), json!({"a": 1, "b": 1}));
     for (written, read) in [(json!([ours]), json!([more])), (ours, more)] {
         let read = ok(json!({"config": read, "updateTime": "2017-07-14T02:40:30Z"}));

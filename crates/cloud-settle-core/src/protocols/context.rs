@@ -88,8 +88,8 @@ impl<'a> Context<'a> {
         (self.tables.written_fields)(self, self.call.json()?)
     }
 
-    /// The same for a PUT or a PATCH. A body that is a request for a change is taken as it is, since
-    /// its fields are often the resource's. Any other call edits nothing.
+    /// What a PUT or a PATCH writes; any other call edits nothing. A body that is not the resource
+    /// is taken as it is, since its fields often have the resource's names.
     pub(crate) fn edit(&self) -> WrittenFields {
         let is_data = || self.cloud == Cloud::Gcp && self.route().is_upload();
         let as_it_is = || WrittenFields::whole(self.call.json().filter(|_| !is_data())?);

@@ -1,7 +1,6 @@
 //! Reading a resource: is it running, ready, failed or soft-deleted? The tables are passed in.
 
 mod conditions;
-
 mod state;
 
 pub(crate) mod compare;

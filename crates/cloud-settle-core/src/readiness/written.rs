@@ -167,7 +167,8 @@ impl WrittenFields {
         for path in self.mask.iter().flatten().take(MAX_NORMALISED) {
             let written =
                 json::at(&self.resource, path).or(json::at_any_spelling(&self.resource, path));
-            // A list has had its report, which a second one under its path would cancel.
+            // Lists are left out. `ExpectedRead` would take this report to mean that the server
+            // rewrites the list, and would then ignore a read that shows the old one.
             let is_left =
                 |read| written.is_none_or(|it| it.is_object() && has_more(read, it, true));
             if json::at(read, path).is_some_and(is_left) {
@@ -177,8 +178,8 @@ impl WrittenFields {
     }
 }
 
-/// Whether `read` has a field, at any depth, that is not in a value which the write replaces. It may
-/// be a default that the server has added, or one that the write removes. A list is always replaced.
+/// Whether `read` has a field that `written` lacks, inside a value that the write replaces. A list is
+/// always replaced, and an object is if `is_replaced`. The field may also be the server's default.
 fn has_more(read: &Value, written: &Value, is_replaced: bool) -> bool {
     if let (Value::Array(read), Value::Array(written)) = (read, written) {
         return std::iter::zip(read, written).any(|(read, it)| has_more(read, it, true));

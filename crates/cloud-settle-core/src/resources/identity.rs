@@ -29,7 +29,6 @@ impl Identity {
     pub(super) fn of(cx: &Context<'_>, url: &Url) -> Self {
         let mut segments: Vec<_> = url.path().split('/').filter(|it| !it.is_empty()).collect();
         // A resource is the same in every version of a Google API.
-
         if cx.cloud == Cloud::Gcp
             && let Some(version) = segments.iter().take(3).position(|it| is_version(it))
         {

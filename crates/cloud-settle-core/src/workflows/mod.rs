@@ -4,7 +4,6 @@
 //! reads their responses, and says whether to go round again.
 
 mod list;
-
 mod retention;
 mod rounds;
 mod target;

@@ -31,7 +31,7 @@ impl<T: Transport> Driver<'_, T> {
             return Ok(input);
         }
         if let Some(store) = &self.per_call.before_write
-            && self.machine.is_new_write_next()
+            && self.machine.needs_token_stored()
             && (self.per_call.stores_safe_writes || !self.machine.is_safe_to_repeat())
             && let Some(input) = Box::pin(self.store_token(store)).await
         {

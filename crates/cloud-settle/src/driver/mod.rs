@@ -65,7 +65,6 @@ pub(crate) struct Driver<'a, T: Transport> {
     clock: Clock,
     /// When the clock was last read.
     now: Instant,
-
     /// What is left of the last response's body. Boxed, as a call that waits has none.
     rest: Option<Box<T::Body>>,
     /// Why the last request got no whole response.
@@ -114,7 +113,6 @@ impl<'a, T: Transport> Driver<'a, T> {
         Ok(Self {
             peers: (config.shared.as_deref()).map(|it| it.join(&machine, is_resumed, seed, began)),
             clock: Clock::new(began, machine.now()),
-
             machine,
             transport,
             config,

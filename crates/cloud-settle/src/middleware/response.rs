@@ -39,7 +39,8 @@ pub(super) fn to_reqwest(response: Response<PartlyRead<Body>>, call: &Url) -> re
     response.into()
 }
 
-/// Adds the extension from which reqwest takes `url()`. Only a builder can make that.
+/// Adds the extension from which reqwest takes `url()`. Only a builder can make that, so the
+/// extensions are lent to one and taken back.
 pub(super) fn restore_url(extensions: &mut Extensions, call: &Url) {
     let url = (extensions.remove()).map_or_else(|| call.clone(), |OtherUrl(url)| url);
     let mut swap = |mut builder: http::response::Builder| {

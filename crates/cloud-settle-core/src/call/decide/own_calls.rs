@@ -31,7 +31,6 @@ pub(super) fn ask(
         return ordinary;
     }
     let is_final = !ordinary.leads_to_an_attempt();
-
     let delay = match is_final {
         true => call.retries.take_delay(&mut call.timer),
         false => Some(Duration::ZERO),

@@ -198,9 +198,10 @@ impl<'a> Machine<'a> {
         self.call.checkpoint(&self.phase)
     }
 
-    /// Whether the next request is a write that a stored token does not account for yet. One that is
-    /// in doubt does, except that a PATCH must wait out lagging reads after each attempt.
-    pub fn is_new_write_next(&self) -> bool {
+    /// Whether the next request is a write before which the caller's token must be stored again. A
+    /// token that is in doubt covers a repeat, except of a PATCH, whose wait for lagging reads starts
+    /// afresh with each attempt.
+    pub fn needs_token_stored(&self) -> bool {
         matches!(self.phase, Phase::Send)
             && self.call.cx.is_write()
             && (!self.call.retries.is_in_doubt()

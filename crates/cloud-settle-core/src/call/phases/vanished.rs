@@ -50,8 +50,9 @@ fn shows_success(call: &Invocation<'_>, read: &Response) -> bool {
             && !matches!(evidence::owner(call, read), Owner::Earlier | Owner::Other);
     }
     let (written, resource) = evidence::written_and_read(call, read);
-    let is_left = call.cx.call.method == Method::PATCH && written.removes_part_of(&resource);
-    call.cx.call.is_upsert() && written.shown_by(&resource) == Shown::All && !is_left
+    let is_removal_unseen =
+        call.cx.call.method == Method::PATCH && written.removes_part_of(&resource);
+    call.cx.call.is_upsert() && written.shown_by(&resource) == Shown::All && !is_removal_unseen
 }
 
 /// The operation may yet come back. If the next poll fails too, the target is read again.

@@ -211,7 +211,6 @@ impl<'a> Invocation<'a> {
         let (classification, summary) = self.summarise(error, transport_error);
         self.history.record_refusal(summary);
         self.retries.patience.stop(self.timer.now());
-
         classification
     }
 
@@ -223,7 +222,6 @@ impl<'a> Invocation<'a> {
     ) -> Classification<'a> {
         let (classification, summary) = self.summarise(error, transport_error);
         self.history.record_read_error(summary);
-
         if classification.class == Class::Throttled {
             self.event = Some(self.throttled(&Method::GET, error));
         }

@@ -230,7 +230,7 @@ impl<'a> Timer<'a> {
         Delay(delay.max(usual), reason)
     }
 
-    /// When the grace period of this run of failures ends, unless it is over.
+    /// Starts a grace period if none is running, and gives its end. One that is over is cleared.
     pub(crate) fn grace_ends(&mut self) -> Option<Moment> {
         let grace = times::GRACE.min(self.allowance() / 4);
         self.state.grace_ends.get_or_insert(self.now + grace);

@@ -36,7 +36,7 @@ const BUSY_MESSAGES: [&str; 4] = [
     "is transitioning",
 ];
 
-/// The three groups between which the shared rows go.
+/// The rows for known errors, the guesses, and the defaults. The shared rows go between them.
 pub(crate) fn rules() -> [Vec<Row>; 3] {
     [known(), guesses(), defaults()]
 }

@@ -32,7 +32,7 @@ const RATES: [&str; 12] = [
     "quota_unit=1/min/",
 ];
 
-/// The three groups between which the shared rows go.
+/// The rows for known errors, the guesses, and the defaults. The shared rows go between them.
 pub(crate) fn rules() -> [Vec<Row>; 3] {
     [known(), guesses(), defaults()]
 }

@@ -97,7 +97,6 @@ impl<'a> Pacer<'a> {
         let Some((scope, bucket, token)) = self.ticket.take() else {
             return;
         };
-
         self.limiter(scope, Some(bucket)).with_level(now, |level| {
             level.release();
             if let Some(remaining) = bucket.remaining(&head.headers) {
