@@ -2,6 +2,7 @@
 
 mod creates;
 mod lost;
+mod overtaking;
 mod own_writes;
 mod undoing;
 
@@ -21,6 +22,12 @@ use crate::{SUCCEEDED, VM, play, vm};
 
 const INSTANCES: &str = "https://redis.googleapis.com/v1/projects/p/locations/l/instances";
 const NETWORKS: &str = "https://compute.googleapis.com/compute/v1/projects/p/global/networks";
+
+const NETWORK: &str = "Microsoft.Network/virtualNetworks/n";
+
+fn sized(method: &str, url: &str, size: u32) -> Request<Bytes> {
+    request(method, url, json!({"properties": {"size": size}}))
+}
 
 /// A create that names its resource, on a method that has no idempotency key.
 fn new_instance() -> Request<Bytes> {

@@ -26,6 +26,9 @@ pub struct Hints {
     pub has_peers: bool,
     /// A later write of the same resource has been sent, which this one would undo.
     pub is_overtaken: bool,
+    /// Since this PUT began, another call has added or removed a child that a repeat would drop or
+    /// bring back.
+    pub undoes_a_child: bool,
     /// An earlier write of the same resource has failed, or may have, and reads may still show that.
     /// The record gives it only with a response.
     pub follows_failure: bool,

@@ -5,16 +5,24 @@ use serde_json::Value;
 
 use super::target::uploaded_object;
 use crate::clouds;
-use crate::http::{Payload, content_digest, json, without_credentials};
+use crate::http::{Call, Payload, content_digest, json, without_credentials};
 use crate::model::{Cloud, Scope};
 use crate::protocols::Context;
+use crate::readiness::compare::is_default;
 
-/// The most fields of one write that are remembered.
-const MAX_FIELDS: usize = 32;
+/// A write of more fields than this counts as a write of one, which covers all the others.
+const MAX_FIELDS: usize = 128;
 /// Fields that say which resource is written, and which version of it.
 const NOT_CONTENT: [&str; 4] = ["name", "id", "etag", "fingerprint"];
 /// Storage's PUTs that add to a resource or act on it, and replace nothing.
 const PARTS: [&str; 5] = ["appendblock", "lease", "page", "range", "snapshot"];
+
+/// Actions that turn a resource on, each with one that turns it off. They are in lower case.
+#[rustfmt::skip]
+const OPPOSITES: [(&str, &str); 8] = [
+    ("start", "stop"), ("start", "deallocate"), ("start", "poweroff"), ("resume", "pause"),
+    ("resume", "suspend"), ("enable", "disable"), ("activate", "deactivate"), ("register", "unregister"),
+];
 
 /// What a write does to its resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,11 +31,16 @@ pub enum Change {
     Create,
     /// It replaces the whole resource, with content that has this digest. A stream has none.
     Replace(Option<Scope>),
-    /// It sets some fields. Each has a digest of its path, and one of its value.
-    Fields(Box<[(Scope, Scope)]>),
+    /// It sets some fields. Each has a digest of its path, and one of its value. An object that the
+    /// write only merges into has no value.
+    Fields(Box<[(Scope, Option<Scope>)]>),
+    /// It is an action such as `start`. This is a digest of its body, which may pick some instances.
+    TurnOn(Scope),
+    /// The same for an action such as `stop`.
+    TurnOff(Scope),
     /// It deletes the resource.
     Delete,
-    /// It is an action, or writes a part that its URL does not name.
+    /// It is any other action, or writes a part that its URL does not name.
     Other,
 }
 
@@ -52,6 +65,8 @@ impl Change {
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
 
+        let picked = || Scope::hashed(call.json().filter(|it| !is_default(it)));
+
         match *call.method {
             _ if is_part || cx.options.follows => Self::Other,
             Method::DELETE => Self::Delete,
@@ -61,66 +76,93 @@ impl Change {
             Method::PUT | Method::PATCH => match cx.written_fields() {
                 Some(it) if call.method == Method::PUT && it.mask.is_none() => replace(),
                 Some(it) if it.replaces_all => replace(),
-                Some(it) => Self::fields(&it.resource, it.mask),
-                None => Self::fields(&call.json().unwrap_or_default(), None),
+                Some(it) => Self::fields(cx.cloud, &it.resource, it.mask),
+                None => Self::fields(cx.cloud, &call.json().unwrap_or_default(), None),
             },
             // Such as `setIamPolicy`. The action is a part of the resource's identity.
             Method::POST if call.action_verb() == "set" || uploaded_object(cx).is_some() => {
                 replace()
             }
             _ if clouds::conventions(cx.cloud).new_resource(cx).is_some() => Self::Create,
-            _ => Self::Other,
+            _ => match action_that_turns_on(call) {
+                Some(on) if on.eq_ignore_ascii_case(call.action()) => Self::TurnOn(picked()),
+                Some(_) => Self::TurnOff(picked()),
+                None => Self::Other,
+            },
         }
     }
 
-    fn fields(body: &Value, mask: Option<Vec<String>>) -> Self {
+    fn fields(cloud: Cloud, body: &Value, mask: Option<Vec<String>>) -> Self {
         if !body.is_object() {
             return Self::Other;
         }
-        let mut open: Vec<_> = match mask {
-            Some(paths) => (paths.into_iter())
-                .map(|path| {
-                    (
-                        json::at(body, &path).unwrap_or(&Value::Null),
-                        format!(".{path}"),
-                    )
-                })
-                .collect(),
-            None => vec![(body, String::new())],
-        };
-        let mut fields = Vec::new();
-        while let Some((value, path)) = open.pop().filter(|_| fields.len() < MAX_FIELDS) {
-            match value.as_object() {
-                Some(inner) => open.extend(
-                    inner
-                        .iter()
-                        .map(|(name, it)| (it, format!("{path}.{name}"))),
-                ),
-                None if NOT_CONTENT.contains(&path.trim_start_matches('.')) => {}
-                // Graph adds such references to those that are there.
-                None if path.ends_with("@odata.bind") => {}
-                None => fields.push((Scope::hashed(path), Scope::hashed(value))),
+        let field =
+            |path: &str, value: Option<&Value>| (Scope::hashed(path), value.map(Scope::hashed));
+        let (mut fields, mut open) = (Vec::new(), Vec::new());
+        match &mask {
+            // What a mask names is replaced as a whole.
+            Some(paths) => {
+                for path in paths {
+                    let value = json::at_any_spelling(body, path).unwrap_or(&Value::Null);
+                    let path = format!(".{path}");
+                    let parents = path
+                        .match_indices('.')
+                        .map(|(end, _)| field(&path[..end], None));
+                    fields.extend(parents.chain([field(&path, Some(value))]));
+                }
             }
+            None => open.push((String::new(), body)),
+        }
+        while let Some((path, value)) = open.pop() {
+            match value.as_object() {
+                // Resource Manager replaces all of the tags, and merges any other object.
+                Some(inner) if (cloud, &*path) != (Cloud::Azure, ".tags") => {
+                    fields.push(field(&path, None));
+                    open.extend(
+                        inner
+                            .iter()
+                            .map(|(name, it)| (format!("{path}.{name}"), it)),
+                    );
+                }
+                _ if NOT_CONTENT.contains(&path.trim_start_matches('.')) => {}
+                // Graph adds such references to those that are there.
+                _ if path.ends_with("@odata.bind") => {}
+                _ => fields.push(field(&path, Some(value))),
+            }
+        }
+        if fields.len() > MAX_FIELDS {
+            fields = vec![field("", Some(body))];
         }
         Self::Fields(fields.into())
     }
 
     /// Whether a repeat of `older`, a write of the same resource, would undo this change.
     ///
-    /// A write of some fields counts only once it `is_accepted`, and so does a create. Until then
-    /// it may itself be waiting for the older write, which makes the resource or frees its name.
+    /// A write of some fields counts only once it `is_accepted`, and so do a create and an action.
+    /// Until then it may itself be waiting for the older write, as for a name to be freed.
     pub fn overtakes(&self, older: &Self, is_accepted: bool) -> bool {
         use Change::*;
         match (self, older) {
-            (Other, _) | (_, Other) | (Delete, Delete) | (Create | Fields(_), Create) => false,
+            (TurnOn(ours), TurnOff(theirs)) | (TurnOff(ours), TurnOn(theirs)) => {
+                is_accepted && ours == theirs
+            }
+            (Other | TurnOn(_) | TurnOff(_), _) | (_, Other | TurnOn(_) | TurnOff(_)) => false,
+            (Delete, Delete) | (Create | Fields(_), Create) => false,
             (Replace(Some(ours)), Replace(Some(theirs))) => ours != theirs,
             (Fields(_), Delete) => false,
             (Fields(ours), Fields(theirs)) => {
-                let differs = |a: &(Scope, Scope)| theirs.iter().any(|b| a.0 == b.0 && a.1 != b.1);
+                let differs = |a: &(_, _)| theirs.iter().any(|b| a.0 == b.0 && a.1 != b.1);
                 is_accepted && ours.iter().any(differs)
             }
             (Fields(_), _) | (Create, Delete) => is_accepted,
             _ => true,
         }
     }
+}
+
+/// `start` for a call to `start` or to `stop`, and likewise for the other pairs of actions.
+pub(super) fn action_that_turns_on(call: &Call<'_>) -> Option<&'static str> {
+    let action = call.action().to_ascii_lowercase();
+    let mut pairs = OPPOSITES.into_iter();
+    pairs.find_map(|(on, off)| (action == on || action == off).then_some(on))
 }

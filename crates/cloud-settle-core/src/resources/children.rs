@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::{ResourceId, Target};
 use crate::http::json;
 use crate::model::Status;
 use crate::readiness::words::{WordKind, word_kind};
@@ -64,6 +65,22 @@ pub(crate) fn changed_by(written: &Value, read: &Value) -> Vec<Child> {
     changed.sort_by_key(|it| !it.is_contested);
     changed.truncate(MAX_CHANGES);
     changed
+}
+
+/// Whether a PUT of `body` to `parent` would drop the child that another write has made, or bring
+/// back the one that it has removed.
+pub(super) fn would_undo(parent: &ResourceId<'_>, body: &Value, write: &Target) -> bool {
+    let written = &body["properties"];
+    let lists = written.as_object().into_iter().flatten();
+    let lists = lists
+        .filter(|(_, it)| it.is_array())
+        .map(|(name, _)| &**name);
+    let mut lists = lists.chain(REPLACED);
+    let Some(list) = lists.find(|it| write.collection == Some(parent.key_below(&[it]))) else {
+        return false;
+    };
+    let mut kept = named(&written[list]);
+    write.removes == kept.any(|(name, _)| write.id == Some(parent.key_below(&[list, &name])))
 }
 
 fn named(list: &Value) -> impl Iterator<Item = (String, &Value)> {

@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use sha2::{Digest as _, Sha256};
 use url::{Position, Url};
 
+use super::change::action_that_turns_on;
 use crate::catalogue::is_version;
 use crate::http::without_credentials;
 use crate::model::{Cloud, Scope};
@@ -34,7 +35,14 @@ impl Identity {
         {
             segments.remove(version);
         }
-        let mut path = percent_decode_str(&segments.join("/")).collect::<Vec<_>>();
+        let mut path = segments.join("/");
+        // `start` and `stop` write the same thing.
+        if let Some(action) = action_that_turns_on(&cx.call)
+            && let Some(acted_on) = path.strip_suffix(cx.call.action())
+        {
+            path = format!("{acted_on}{action}");
+        }
+        let mut path = percent_decode_str(&path).collect::<Vec<_>>();
         if ignores_case(cx) {
             path.make_ascii_lowercase();
         }

@@ -9,6 +9,8 @@ mod target;
 
 pub(crate) mod children;
 
+use std::cell::LazyCell;
+
 use self::resource_id::ResourceId;
 pub use self::{
     change::Change,
@@ -23,7 +25,7 @@ pub(crate) use self::{
 };
 use crate::clouds;
 use crate::http::{Call, Response};
-use crate::model::{Options, Scope, Settings, WriteScopes};
+use crate::model::{Cloud, Options, Scope, Settings, WriteScopes};
 use crate::protocols::Context;
 
 /// Tells which resources one call has to do with.
@@ -63,6 +65,18 @@ impl<'a> Resources<'a> {
     pub fn parents(&self) -> Vec<Scope> {
         let id = ResourceId::of_url(self.0.call.host(), self.0.call.url.path());
         id.lineage().skip(1).collect()
+    }
+
+    /// Whether the call is a PUT that would undo a write of one of its inline children. `writes_under`
+    /// looks up those writes by their key.
+    pub fn undoes_a_child<'t>(&self, writes_under: impl FnOnce(Scope) -> Vec<&'t Target>) -> bool {
+        let call = &self.0.call;
+        if self.0.cloud != Cloud::Azure || call.method != http::Method::PUT {
+            return false;
+        }
+        let own = ResourceId::of_url(call.host(), call.url.path());
+        let body = LazyCell::new(|| call.json().unwrap_or_default());
+        (writes_under(own.children_key()).iter()).any(|it| children::would_undo(&own, &body, it))
     }
 
     /// Stands for a resource's whole content, where a [`Target`] has a version.

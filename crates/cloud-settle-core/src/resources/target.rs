@@ -39,6 +39,8 @@ pub struct Target {
     pub change: Change,
     /// The key of its full id, which is the same in every spelling and on every host.
     pub id: Option<Scope>,
+    /// The key of the collection that it is in.
+    pub(super) collection: Option<Scope>,
     /// The other keys under which a refusal may look for the write.
     pub aliases: Vec<Scope>,
     /// The write deletes or purges it.
@@ -87,6 +89,7 @@ impl Target {
             identity,
             change: Change::Other,
             id: None,
+            collection: None,
             aliases: Vec::new(),
             removes: false,
             version_before: None,
@@ -133,7 +136,7 @@ impl Target {
 
     fn add_id(&mut self, id: &ResourceId<'_>) {
         if !id.is_container() {
-            self.id = Some(id.key());
+            (self.id, self.collection) = (Some(id.key()), id.lineage().nth(1));
             self.aliases.extend([
                 id.name_key("", id.name()),
                 id.typed_name_key(),

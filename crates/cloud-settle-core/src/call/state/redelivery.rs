@@ -126,6 +126,15 @@ impl Invocation<'_> {
         has_reason && !self.check.is_done && !state.is_unreadable && self.target().is_some()
     }
 
+    /// Has a PUT read its target before the next attempt, because a child has been written. Without a
+    /// read from before that write, no change to a child can be taken as one that the caller meant.
+    pub(crate) fn guard_children(&mut self) {
+        if self.retries.meant_changes.is_none() {
+            self.retries.meant_changes = Some(Box::default());
+            self.check.is_done = false;
+        }
+    }
+
     /// Whether a PUT that is refused as busy has yet to see what the other operation is doing.
     pub(crate) fn needs_inspection(&self) -> bool {
         let state = &self.retries;

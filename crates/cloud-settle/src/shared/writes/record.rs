@@ -127,6 +127,17 @@ impl Record {
             .filter(|(_, it)| it.state != State::Failed)
     }
 
+    /// The writes under `key` that are at work, or that have succeeded since a call `began`.
+    pub(super) fn accepted_since(&self, key: Scope, began: Option<Instant>) -> Vec<&Target> {
+        let writes = self
+            .find(key, CallId::LAST)
+            .filter(|(_, it)| match it.state {
+                State::Succeeded(at) => Some(at) > began,
+                state => state == State::Accepted,
+            });
+        writes.map(|(_, it)| &it.target).collect()
+    }
+
     /// Whether a write of this resource has failed, or may have.
     pub(super) fn has_failure(&self, identity: Identity) -> bool {
         (self.all(identity.key(), CallId::LAST))

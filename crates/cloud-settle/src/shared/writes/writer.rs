@@ -64,7 +64,10 @@ impl<'a> Writer<'a> {
                 now,
             )
         };
+        let may_be_repeated = !is_response && entry.was_sent && entry.state != State::Accepted;
+        let accepted_since = |key| tables.record.accepted_since(key, entry.began);
         Some(Hints {
+            undoes_a_child: may_be_repeated && resources.undoes_a_child(accepted_since),
             is_awaited: tables.waiting.is_awaited(write.id)
                 || parent.is_some_and(|it| it.waiting_besides(write.id) > 0),
             is_overtaken: entry.is_overtaken,
