@@ -1,10 +1,9 @@
 //! Carrying an edit of the caller's type over to the JSON that the type was read from.
 
-use std::collections::{BTreeSet, HashMap};
-
 use serde_json::Value;
 
-use super::fields::{self, changed};
+use super::fields::changed;
+use super::pairing::{origins, sources};
 
 /// Makes in `read` the changes that lead from `before` to `after`.
 ///
@@ -40,126 +39,6 @@ pub fn keep_unknown(read: &Value, before: &Value, after: &Value) -> Value {
         }
         _ => after.clone(),
     }
-}
-
-/// A way to tell that two items go together.
-enum PairTest<'a> {
-    Equal,
-    /// They have the same index, and pass this.
-    InPlace(&'a dyn Fn(&Value, &Value) -> bool),
-    /// They pass this, and have the same name if the item that is looked for has one.
-    Anywhere(&'a dyn Fn(&Value, &Value) -> bool),
-}
-
-/// For each item of the type's, where it is in the read. A set has them in another order.
-fn sources(read: &[Value], before: &[Value]) -> Vec<Option<usize>> {
-    let tests = [
-        PairTest::InPlace(&agrees),
-        PairTest::Anywhere(&agrees),
-        PairTest::InPlace(&|_, _| true),
-    ];
-    pair(read, before, &tests)
-}
-
-/// For each item after the edit, which one it was before, unless it is new.
-fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
-    let is_same_length = before.len() == after.len();
-    let is_namesake =
-        |a: &Value, b: &Value| fields::name(a).is_some() && fields::name(a) == fields::name(b);
-    let are_unnamed = |a: &Value, b: &Value| fields::name(a).or(fields::name(b)).is_none();
-    let is_renamed = |a: &Value, b: &Value| changed(a, b).count() == 1 && overlaps(a, b);
-    let mut found = pair(
-        before,
-        after,
-        &[
-            PairTest::InPlace(&|a, b| is_same_length && a == b),
-            PairTest::Equal,
-            PairTest::InPlace(&|a, b| is_namesake(a, b) && overlaps(a, b)),
-            PairTest::Anywhere(&|a, b| is_namesake(a, b) && overlaps(a, b)),
-            PairTest::InPlace(&is_namesake),
-            PairTest::Anywhere(&is_namesake),
-            PairTest::InPlace(&|a, b| is_same_length && (are_unnamed(a, b) || is_renamed(a, b))),
-            PairTest::Anywhere(&|a, b| are_unnamed(a, b) && overlaps(a, b)),
-        ],
-    );
-    // Items that the type cannot tell apart stay in their order.
-    let mut taken = by_value(before, found.iter().flatten().copied());
-    for origin in found.iter_mut() {
-        *origin = origin.and_then(|at| taken.get_mut(&before[at])?.pop_first());
-    }
-    found
-}
-
-/// Gives each item of `to` an index in `from`, by the first of the tests that finds one free.
-fn pair(from: &[Value], to: &[Value], tests: &[PairTest<'_>]) -> Vec<Option<usize>> {
-    let (mut found, mut free) = (vec![None; to.len()], BTreeSet::from_iter(0..from.len()));
-    let mut namesakes = HashMap::<_, Vec<_>>::new();
-    for (index, item) in from.iter().enumerate() {
-        namesakes.entry(fields::name(item)).or_default().push(index);
-    }
-    for test in tests {
-        let mut equal = by_value(
-            from,
-            free.iter()
-                .copied()
-                .filter(|_| matches!(test, PairTest::Equal)),
-        );
-        let unpaired = to.iter().zip(&mut found).enumerate();
-        for (index, (item, slot)) in unpaired.filter(|(_, (_, slot))| slot.is_none()) {
-            *slot = match test {
-                PairTest::Equal => equal.get_mut(item).and_then(BTreeSet::pop_first),
-                PairTest::InPlace(test) => free
-                    .get(&index)
-                    .copied()
-                    .filter(|at| test(&from[*at], item)),
-                PairTest::Anywhere(test) if fields::name(item).is_some() => {
-                    let mut found = namesakes
-                        .get(&fields::name(item))
-                        .into_iter()
-                        .flatten()
-                        .copied();
-                    found.find(|at| free.contains(at) && test(&from[*at], item))
-                }
-                PairTest::Anywhere(test) => free.iter().copied().find(|at| test(&from[*at], item)),
-            };
-            if let Some(at) = slot {
-                free.remove(at);
-            }
-        }
-    }
-    found
-}
-
-fn by_value(
-    items: &[Value],
-    indices: impl Iterator<Item = usize>,
-) -> HashMap<&Value, BTreeSet<usize>> {
-    let mut groups = HashMap::<_, BTreeSet<_>>::new();
-    for index in indices {
-        groups.entry(&items[index]).or_default().insert(index);
-    }
-    groups
-}
-
-/// Whether no field that both have differs.
-fn agrees(read: &Value, kept: &Value) -> bool {
-    match (read, kept) {
-        (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(name, it)| agrees(&read[name], it))
-        }
-        (Value::Null, _) | (_, Value::Null) | (Value::Array(_), Value::Array(_)) => true,
-        _ => read == kept,
-    }
-}
-
-/// Whether two items have a value in common besides their name, in a field or in one of its lists.
-fn overlaps(a: &Value, b: &Value) -> bool {
-    let naming = fields::name(a).map(|(field, _)| field);
-    let mut fields = a.as_object().into_iter().flatten();
-    fields.any(|(name, value)| match (value, &b[name]) {
-        (Value::Array(a), Value::Array(b)) => a.iter().any(|it| b.contains(it)),
-        (a, b) => !a.is_null() && a == b && naming != Some(name),
-    })
 }
 
 #[cfg(test)]
@@ -198,6 +77,29 @@ mod tests {
         let (read, before) = (json!([conditional(&["a"]), plain(&["a"])]), json!([plain(&["a"]), plain(&["a"])]));
         let after = json!([plain(&["a", "b"]), plain(&["a"]), plain(&["c"])]);
         assert_eq!(keep_unknown(&read, &before, &after), json!([conditional(&["a", "b"]), plain(&["a"]), plain(&["c"])]));
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn an_item_without_a_name_is_known_by_its_rarest_value() {
+        let rule = |port: u32, days: u32| json!({"if": {"protocol": "tcp", "port": port}, "days": days});
+        let with_x = |mut rule: serde_json::Value| { rule["x"] = rule["if"]["port"].clone(); rule };
+        let ports = || 0..2000;
+        let read = ports().map(|it| with_x(rule(it, 1))).collect();
+        // The type is a set in another order. The edit drops one item, and moves and changes the rest.
+        let before = ports().rev().map(|it| rule(it, 1)).collect();
+        let after = ports().skip(1).map(|it| rule(it, 2)).collect();
+        let expected: serde_json::Value = ports().skip(1).map(|it| with_x(rule(it, 2))).collect();
+        assert!(keep_unknown(&read, &before, &after) == expected);
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn the_items_of_a_set_may_differ_only_in_a_list() {
+        let plain = |member| json!({"role": "r", "members": [member]});
+        let read = json!([{"role": "r", "members": ["b"], "condition": 1}, plain("a")]);
+        assert_eq!(keep_unknown(&read, &json!([plain("a"), plain("b")]), &json!([plain("a")])), json!([plain("a")]));
+        assert_eq!(keep_unknown(&read, &json!([plain("a"), plain("b")]), &json!([plain("b")])), json!([read[0]]));
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod fields;
 mod ignored;
 mod mask;
 mod merge;
+mod pairing;
 mod policy;
 mod secrets;
 mod unsettled;
