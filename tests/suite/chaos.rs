@@ -1,6 +1,7 @@
 //! A short run of what the chaos benchmark does at length.
 
 use cloud_settle_tests::chaos::{Conduct, storm};
+use cloud_settle_tests::on_virtual_time;
 
 #[tokio::test(start_paused = true)]
 async fn the_ledger_finds_no_violation() {
@@ -10,6 +11,12 @@ async fn the_ledger_finds_no_violation() {
     assert!(tally.faults > 500 && tally.settled > 425, "{tally:?}");
     let common = tally.hazards.values().filter(|count| **count >= 5);
     assert_eq!(common.count(), 9, "{tally:?}");
+}
+
+#[test]
+fn a_seed_gives_the_same_run_each_time() {
+    let run = || format!("{:?}", on_virtual_time(storm(3, 100, Conduct::Honest)));
+    assert_eq!(run(), run());
 }
 
 async fn assert_finds(violation: &str, conduct: Conduct) {

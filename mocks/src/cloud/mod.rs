@@ -10,7 +10,7 @@ mod upcoming;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
@@ -66,9 +66,17 @@ impl FakeCloud {
 
     /// Like [`new`](Self::new), with another seed for ranges of durations, chaos and rivals.
     ///
-    /// The same seed and the same requests, in the same order, give the same run.
+    /// The same seed and the same requests, in the same order, give the same run. For the same dates
+    /// too, use [`starts_at`](Self::starts_at).
     pub fn seeded(seed: u64) -> Self {
         Self(Arc::new(Shared::new(seed)))
+    }
+
+    /// Sets the date of the cloud's creation, from which its dates count. The default is the system's.
+    /// Set it before you add any resource.
+    pub fn starts_at(&self, date: SystemTime) -> &Self {
+        self.0.lock().store.set_epoch(date);
+        self
     }
 
     /// Sets up the fake Resource Manager.

@@ -44,6 +44,10 @@ impl Store {
         }
     }
 
+    pub(crate) fn set_epoch(&mut self, epoch: SystemTime) {
+        self.epoch = epoch;
+    }
+
     pub(crate) fn now(&self) -> Duration {
         self.now
     }

@@ -1,6 +1,6 @@
 //! The cloud and the client that one batch of calls shares.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cloud_settle::Settle;
 use cloud_settle_mock::{FakeCloud, Protocol, Recording, Transport};
@@ -33,7 +33,13 @@ impl World {
     pub(super) fn new(rng: &mut Rng, conduct: Conduct) -> Self {
         let (cloud, reads_lag) = (FakeCloud::seeded(rng.u64(..)), rng.u8(..4) == 0);
         let mut settle = on_tokios_clock(Settle::new().jitter_seed(rng.u64(..)));
-        cloud.record(Recording::Off).chaos(FAULT_RATE);
+        // `Date` has whole seconds, so the point in a second at which the cloud starts matters.
+        let start =
+            SystemTime::UNIX_EPOCH + secs(1_700_000_000) + Duration::from_millis(rng.u64(..1000));
+        cloud
+            .starts_at(start)
+            .record(Recording::Off)
+            .chaos(FAULT_RATE);
         if reads_lag {
             cloud.chaos_with_stale_reads(FAULT_RATE, LONGEST_LAG);
             settle = settle.verify_writes();
