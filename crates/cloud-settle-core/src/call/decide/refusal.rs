@@ -26,9 +26,11 @@ pub(in crate::call) fn on_refusal(
 ) -> Transition {
     let was_throttled = call.history.refusal_class() == Some(Class::Throttled);
     let mut found = call.record_refusal(error, transport_error);
-    // A wait for a new resource sits out the time that a new grant takes, too.
+    // A wait for a new resource sits out the time that a new grant takes, too. An error that the
+    // caller's own rule has judged has no symptom.
     if error.status == Some(StatusCode::FORBIDDEN)
-        && found.rule == Some("http.denied")
+        && found.class == Class::Denied
+        && found.symptom.is_some()
         && !call.cx.is_write()
         && matches!(call.goal(), Some(Goal::Ready))
     {
