@@ -8,7 +8,7 @@ use cloud_settle_tests::{arm, pool, request};
 use http::Response;
 use serde_json::{Value, json};
 
-use crate::{SUCCEEDED, VM, play};
+use crate::{SUCCEEDED, VM, play, play_with};
 
 /// The class of an error, and whether it is retried.
 fn judged(method: &str, url: &str, status: u16, error: Value) -> (Class, bool) {
@@ -125,5 +125,21 @@ async fn a_post_that_fails_at_its_location_is_not_run_again_on_a_guess() {
         let replies = [reply(202).header("location", "/results/1"), error];
         let call = request("POST", &arm(&format!("{VM}/capture")), json!({}));
         play(call, replies).await.assert(Err(Failed), "POST GET");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_service_that_the_caller_has_named_is_judged_as_on_its_own_host() {
+    let settle = Settle::new()
+        .google_service("proxy.test", "serviceusage")
+        .unwrap();
+    let error = json!({"code": 13, "message": "Internal error encountered."});
+    let failed = ok(json!({"name": "operations/1", "done": true, "error": error}));
+    let done = ok(json!({"name": "operations/2", "done": true}));
+    for host in ["serviceusage.googleapis.com", "proxy.test"] {
+        let url = format!("https://{host}/v1/projects/p/services/run.googleapis.com:enable");
+        let enable = request("POST", &url, json!({}));
+        let played = play_with(&settle, enable, [failed.clone(), done.clone()]).await;
+        played.assert(SUCCEEDED, "POST POST");
     }
 }

@@ -48,7 +48,8 @@ impl<'a> Route<'a> {
     }
 
     /// The route that a URL shows by itself.
-    pub(crate) fn parse(method: &'a Method, host: &'a str, path: &'a str) -> Self {
+    #[cfg(test)]
+    pub(super) fn parse(method: &'a Method, host: &'a str, path: &'a str) -> Self {
         Self::new(method, service_at(host, path), path)
     }
 

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::prose;
 use crate::http::{Call, CloudError, TransportError, text};
-use crate::model::{Arrival, Class, Cloud, Pattern, Phrase, Rule, Verdict, fold_code};
+use crate::model::{Arrival, Class, Cloud, Pattern, Phrase, Rule, Settings, Verdict, fold_code};
 
 /// Codes that only repeat a status, so that their words are no evidence.
 #[rustfmt::skip]
@@ -29,6 +29,7 @@ pub(crate) enum Text {
 /// One error of one call.
 pub(crate) struct Case<'a> {
     pub(crate) call: &'a Call<'a>,
+    pub(crate) settings: &'a Settings,
     pub(crate) error: &'a CloudError,
     /// Set if there was no response.
     pub(crate) transport_error: Option<TransportError>,
@@ -52,6 +53,7 @@ struct Prose {
 impl<'a> Case<'a> {
     pub(crate) fn new(
         call: &'a Call<'a>,
+        settings: &'a Settings,
         cloud: Cloud,
         may_be_gone: bool,
         error: &'a CloudError,
@@ -59,6 +61,7 @@ impl<'a> Case<'a> {
     ) -> Self {
         Self {
             call,
+            settings,
             error,
             transport_error,
             messages: error.messages.iter().map(|it| it.to_lowercase()).collect(),

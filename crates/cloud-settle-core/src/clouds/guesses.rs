@@ -219,7 +219,7 @@ pub(super) fn weak() -> Vec<Row> {
                 "connection .. reset/refused/closed", "error occurred while sending", "bad gateway",
             ])
             .because("The service could not reach another in time.")
-            .only_if("it is no POST that may have done part of its work", |case| is_repeated_safely_after_failure(case.call)),
+            .only_if("it is no POST that may have done part of its work", is_repeated_safely_after_failure),
         rule("guess.invalid", Invalid, Fail)
             .when_phrase([
                 "must/invalid/unsupported/malformed/required/requires/immutable/duplicate*/deprecated/disabled/restricted/reserved/missing/mismatch/overlap*",
@@ -279,7 +279,7 @@ fn is_consistent(case: &Case<'_>) -> bool {
 
 /// Whether the call was refused at once, or is one that a failure cannot leave half done.
 fn did_no_part_of_its_work(case: &Case<'_>) -> bool {
-    !case.error.is_in_operation || is_repeated_safely_after_failure(case.call)
+    !case.error.is_in_operation || is_repeated_safely_after_failure(case)
 }
 
 fn is_bare_conflict(case: &Case<'_>) -> bool {

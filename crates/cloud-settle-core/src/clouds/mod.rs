@@ -27,7 +27,8 @@ use self::paging::Paging;
 pub(crate) use self::rule_names::rules_named;
 pub use self::rules_page::rules_page;
 use self::writes::{IdempotencyKey, NewResource, Precondition};
-use crate::classify::Row;
+use crate::catalogue::Route;
+use crate::classify::{Case, Row};
 use crate::http::{Buffering, Call, CloudError, Link, Response};
 use crate::model::{
     Bucket, Cloud, Options, Repeat, Scope, Settings, Status, Verdict, WriteScopes, times,
@@ -153,11 +154,11 @@ pub(crate) trait Conventions: Sync {
     }
 
     /// The service's own limit on such a request, whose size we do not know.
-    fn service_limit(&self, _call: &Call<'_>, _method: &Method) -> Option<Scope> {
+    fn service_limit(&self, _cx: &Context<'_>, _method: &Method) -> Option<Scope> {
         None
     }
 
-    fn write_scopes(&self, _call: &Call<'_>) -> WriteScopes {
+    fn write_scopes(&self, _cx: &Context<'_>) -> WriteScopes {
         WriteScopes::default()
     }
 
@@ -287,12 +288,15 @@ pub(crate) fn protocol(name: &str) -> Option<&'static dyn Protocol> {
 }
 
 /// Whether a call whose operation failed for no known reason can have left no work half done.
-fn is_repeated_safely_after_failure(call: &Call<'_>) -> bool {
+fn is_repeated_safely_after_failure(case: &Case<'_>) -> bool {
+    let call = case.call;
     let sets_a_state = matches!(
         &*call.action().to_lowercase(),
         "start" | "stop" | "deallocate" | "poweroff"
     );
-    call.method != Method::POST || sets_a_state || gcp::leaves_nothing_behind(call)
+    call.method != Method::POST
+        || sets_a_state
+        || gcp::leaves_nothing_behind(&Route::of(call, case.settings))
 }
 
 /// All the rows that apply on a cloud, in the order in which they are tried.

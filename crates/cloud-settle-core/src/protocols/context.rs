@@ -117,6 +117,7 @@ impl<'a> Context<'a> {
     ) -> Classification<'a> {
         let case = Case::new(
             &self.call,
+            self.settings,
             self.cloud,
             self.access != Access::Write,
             error,

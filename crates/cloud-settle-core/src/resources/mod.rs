@@ -43,7 +43,7 @@ impl<'a> Resources<'a> {
     pub fn write_scopes(&self) -> Option<WriteScopes> {
         let cx = &self.0;
         cx.is_write()
-            .then(|| clouds::conventions(cx.cloud).write_scopes(&cx.call))
+            .then(|| clouds::conventions(cx.cloud).write_scopes(cx))
     }
 
     /// The resource that the call would change, were it a write.

@@ -36,7 +36,7 @@ impl Machine<'_> {
             bucket: conventions.bucket(call, method),
             throttled_by: (last_error.as_ref())
                 .filter(|it| it.class() == Class::Throttled)
-                .and_then(|_| conventions.service_limit(call, method)),
+                .and_then(|_| conventions.service_limit(&self.call.cx, method)),
             is_reserved: self.call.timer.state().reason == Reason::Paced,
             latest,
             timeout: match self.phase {

@@ -191,16 +191,16 @@ impl Conventions for Azure {
         }
     }
 
-    fn service_limit(&self, call: &Call<'_>, method: &Method) -> Option<Scope> {
+    fn service_limit(&self, cx: &Context<'_>, method: &Method) -> Option<Scope> {
         Some(match self {
-            Self::ResourceManager => scopes::provider(call, method),
-            Self::DataPlane => Scope::of([call.host()]),
+            Self::ResourceManager => scopes::provider(&cx.call, method),
+            Self::DataPlane => Scope::of([cx.call.host()]),
         })
     }
 
-    fn write_scopes(&self, call: &Call<'_>) -> WriteScopes {
+    fn write_scopes(&self, cx: &Context<'_>) -> WriteScopes {
         match self {
-            Self::ResourceManager => scopes::of_write(call),
+            Self::ResourceManager => scopes::of_write(&cx.call),
             Self::DataPlane => WriteScopes::default(),
         }
     }

@@ -149,12 +149,12 @@ impl Conventions for Gcp {
         SelfLink::gke_blocker(cx, error)
     }
 
-    fn service_limit(&self, call: &Call<'_>, method: &Method) -> Option<Scope> {
-        Some(scopes::service(call, method))
+    fn service_limit(&self, cx: &Context<'_>, method: &Method) -> Option<Scope> {
+        Some(scopes::service(cx, method))
     }
 
-    fn write_scopes(&self, call: &Call<'_>) -> WriteScopes {
-        scopes::of_write(call)
+    fn write_scopes(&self, cx: &Context<'_>) -> WriteScopes {
+        scopes::of_write(cx)
     }
 
     fn paging(&self, cx: &Context<'_>) -> Result<Paging, &'static str> {
@@ -175,7 +175,6 @@ fn hides_absence(error: &CloudError) -> bool {
 }
 
 /// Whether a POST whose operation fails leaves nothing behind.
-pub(super) fn leaves_nothing_behind(call: &Call<'_>) -> bool {
-    let route = Route::parse(call.method, call.host(), call.url.path());
-    route.service == "compute" || url::switches_a_service(&route)
+pub(super) fn leaves_nothing_behind(route: &Route<'_>) -> bool {
+    route.service == "compute" || url::switches_a_service(route)
 }

@@ -2,12 +2,11 @@
 
 use http::Method;
 
-use crate::catalogue::Route;
-use crate::http::Call;
 use crate::model::{Scope, WriteScopes};
+use crate::protocols::Context;
 
-pub(super) fn of_write(call: &Call<'_>) -> WriteScopes {
-    let route = Route::parse(call.method, call.host(), call.url.path());
+pub(super) fn of_write(cx: &Context<'_>) -> WriteScopes {
+    let (call, route) = (&cx.call, cx.route());
     // Only the ids of places count, since `zones` and `locations` are two spellings of one.
     let parent = route.parent().map(|pairs| {
         let (mut parts, mut kind) = (vec![call.host()], "");
@@ -30,9 +29,8 @@ pub(super) fn of_write(call: &Call<'_>) -> WriteScopes {
 }
 
 /// Quotas are counted for each API, project and region, and separately for reads and writes.
-pub(super) fn service(call: &Call<'_>, method: &Method) -> Scope {
-    // Read as a POST's, a colon needs no look in the catalogue.
-    let route = Route::parse(&Method::POST, call.host(), call.url.path());
+pub(super) fn service(cx: &Context<'_>, method: &Method) -> Scope {
+    let (call, route) = (&cx.call, cx.route());
     let kind = if method.is_safe() { "r" } else { "w" };
     let project = route.id_in("projects").unwrap_or_default();
     Scope::of([call.host(), project, route.place().map_or("", region), kind])
