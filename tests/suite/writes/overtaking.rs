@@ -26,7 +26,7 @@ async fn is_repeated(older: Request<Bytes>, newer: Request<Bytes>) -> bool {
 async fn an_older_write_is_not_repeated_over_a_newer_one() {
     let (url, policy) = (&arm(VM), "https://cloudresourcemanager.googleapis.com/v3/projects/p:setIamPolicy");
     let protect = |on| format!("https://compute.googleapis.com/compute/v1/projects/p/zones/z/instances/i/setDeletionProtection?deletionProtection={on}");
-    let storage = "https://storage.googleapis.com";
+    let (storage, blob) = ("https://storage.googleapis.com", "https://a.blob.core.windows.net/c/b");
     for (older, newer) in [
         (sized("PUT", url, 1), sized("PUT", url, 2)),
         (sized("PUT", url, 1), sized("PUT", &url.replace("/vm?api-version=2024", "/VM?api-version=2025"), 2)),
@@ -39,6 +39,7 @@ async fn an_older_write_is_not_repeated_over_a_newer_one() {
         (request("POST", &protect(false), Value::Null), request("POST", &protect(true), Value::Null)),
         (request("DELETE", &format!("{storage}/storage/v1/b/b/o/a%2Fb"), Value::Null), sized("POST", &format!("{storage}/upload/storage/v1/b/b/o?name=a/b"), 1)),
         (sized("POST", policy, 1), sized("POST", policy, 2)),
+        (request("DELETE", blob, Value::Null), sized("PUT", &format!("{blob}?comp=blocklist"), 1)),
         (sized("PUT", "https://example.test/a", 1), sized("PUT", "https://example.test/a", 2)),
     ] {
         let pair = format!("{older:?} {newer:?}");
@@ -113,7 +114,14 @@ async fn an_action_is_overtaken_by_its_opposite() {
     let on_vm = |action: &str| post(&arm(&format!("{VM}/{action}")), Value::Null);
     let on_set = |action: &str, id| post(&arm(&format!("Microsoft.Compute/virtualMachineScaleSets/s/{action}")), json!({"instanceIds": [id]}));
     let on_job = |action: &str, body| post(&format!("https://cloudscheduler.googleapis.com/v1/projects/p/locations/l/jobs/{action}"), body);
+    let on_group = |action: &str, name| post(&format!("https://compute.googleapis.com/compute/v1/projects/p/zones/z/instanceGroups/g/{action}"), json!({"instances": [name]}));
+    let on_vault = |action: &str, id| sized("PUT", &arm(&format!("Microsoft.KeyVault/vaults/v/accessPolicies/{action}")), id);
     for (older, newer, conflicts) in [
+        (on_group("addInstances", "a"), on_group("removeInstances", "a"), true),
+        (on_group("addInstances", "a"), on_group("removeInstances", "b"), false),
+        (on_group("addInstances", "a"), on_group("removeOthers", "a"), false),
+        (on_vault("add", 1), on_vault("remove", 1), true),
+        (on_vault("add", 1), on_vault("remove", 2), false),
         (on_vm("start"), on_vm("deallocate"), true),
         (on_vm("powerOff"), on_vm("start"), true),
         (on_vm("start"), on_vm("start"), false),
@@ -162,4 +170,25 @@ async fn a_put_is_not_repeated_over_our_write_of_its_child() {
             }
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_put_is_not_repeated_over_our_write_of_its_child() {
+    let network = ok(json!({"properties": {"subnets": [{"name": "a"}]}}));
+    let (settle, script) = (
+        Settle::new(),
+        Script::new([reply(429), ok(json!({})), network]),
+    );
+    let put = |part: &str| request("PUT", &arm(&format!("{NETWORK}{part}")), json!({}));
+    let pending = after(0, &Settle::new(), &script, put("").no_wait()).await;
+    after(5, &settle, &script, put("/subnets/a")).await.unwrap();
+
+    let token = pending.unwrap_err().resume_token().cloned();
+    let error = after(5, &settle, &script, put("").resume(token))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.class(), &*script.methods()),
+        (Some(Class::Stale), "PUT PUT GET")
+    );
 }

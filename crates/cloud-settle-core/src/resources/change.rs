@@ -2,10 +2,11 @@
 
 use http::Method;
 use serde_json::Value;
+use url::Url;
 
 use super::target::uploaded_object;
 use crate::clouds;
-use crate::http::{Call, Payload, content_digest, json, without_credentials};
+use crate::http::{Payload, content_digest, json, without_credentials};
 use crate::model::{Cloud, Scope};
 use crate::protocols::Context;
 use crate::readiness::compare::is_default;
@@ -17,11 +18,12 @@ const NOT_CONTENT: [&str; 4] = ["name", "id", "etag", "fingerprint"];
 /// Storage's PUTs that add to a resource or act on it, and replace nothing.
 const PARTS: [&str; 5] = ["appendblock", "lease", "page", "range", "snapshot"];
 
-/// Actions that turn a resource on, each with one that turns it off. They are in lower case.
+/// How the names of actions begin: each one that turns something on, with one that turns it off.
 #[rustfmt::skip]
-const OPPOSITES: [(&str, &str); 8] = [
+const OPPOSITES: [(&str, &str); 10] = [
     ("start", "stop"), ("start", "deallocate"), ("start", "poweroff"), ("resume", "pause"),
     ("resume", "suspend"), ("enable", "disable"), ("activate", "deactivate"), ("register", "unregister"),
+    ("add", "remove"), ("attach", "detach"),
 ];
 
 /// What a write does to its resource.
@@ -34,9 +36,10 @@ pub enum Change {
     /// It sets some fields. Each has a digest of its path, and one of its value. An object that the
     /// write only merges into has no value.
     Fields(Box<[(Scope, Option<Scope>)]>),
-    /// It is an action such as `start`. This is a digest of its body, which may pick some instances.
+    /// It is an action such as `start` or `addInstances`. The digest is of its body, which may say
+    /// what it acts on.
     TurnOn(Scope),
-    /// The same for an action such as `stop`.
+    /// The same for an action such as `stop` or `removeInstances`.
     TurnOff(Scope),
     /// It deletes the resource.
     Delete,
@@ -50,11 +53,7 @@ impl Change {
         let is_part = ["content-range", "range", "x-ms-range"]
             .iter()
             .any(|it| call.has_header(it))
-            || call.parameter("comp").is_some_and(|it| PARTS.contains(&it))
-            || ["add", "remove"].iter().any(|it| {
-                call.resource_path()
-                    .ends_with(&format!("accesspolicies/{it}"))
-            });
+            || call.parameter("comp").is_some_and(|it| PARTS.contains(&it));
         let replace = || {
             // Some actions take their value in the query, as `setDeletionProtection` does.
             let url = without_credentials(call.url);
@@ -65,10 +64,13 @@ impl Change {
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
 
-        let picked = || Scope::hashed(call.json().filter(|it| !is_default(it)));
+        let body = || Scope::hashed(call.json().filter(|it| !is_default(it)));
+        let switch = switch(cx).map(|(_, turns_on)| turns_on);
 
         match *call.method {
             _ if is_part || cx.options.follows => Self::Other,
+            _ if switch == Some(true) => Self::TurnOn(body()),
+            _ if switch == Some(false) => Self::TurnOff(body()),
             Method::DELETE => Self::Delete,
             _ if cx.options.creates => Self::Create,
             // Some of Google's PUTs have a mask, or a body that is a request for one change.
@@ -84,11 +86,7 @@ impl Change {
                 replace()
             }
             _ if clouds::conventions(cx.cloud).new_resource(cx).is_some() => Self::Create,
-            _ => match action_that_turns_on(call) {
-                Some(on) if on.eq_ignore_ascii_case(call.action()) => Self::TurnOn(picked()),
-                Some(_) => Self::TurnOff(picked()),
-                None => Self::Other,
-            },
+            _ => Self::Other,
         }
     }
 
@@ -160,9 +158,27 @@ impl Change {
     }
 }
 
-/// `start` for a call to `start` or to `stop`, and likewise for the other pairs of actions.
-pub(super) fn action_that_turns_on(call: &Call<'_>) -> Option<&'static str> {
-    let action = call.action().to_ascii_lowercase();
-    let mut pairs = OPPOSITES.into_iter();
-    pairs.find_map(|(on, off)| (action == on || action == off).then_some(on))
+/// If the call is an action that has an opposite: the URL of whichever of the two turns something on,
+/// and whether that is the call's own action.
+pub(super) fn switch(cx: &Context<'_>) -> Option<(Url, bool)> {
+    let call = &cx.call;
+    let action = match call
+        .resource_path()
+        .ends_with("microsoft.keyvault/vaults/*/accesspolicies/*")
+    {
+        true => call.segments().next_back()?,
+        false => call.action(),
+    };
+    let name = action.to_ascii_lowercase();
+    let (on, rest, turns_on) = OPPOSITES.into_iter().find_map(|(on, off)| {
+        let rest = name.strip_prefix(on).or(name.strip_prefix(off))?;
+        Some((on, rest, name.starts_with(on)))
+    })?;
+    // A collection such as `addresses` only looks like an action.
+    if call.method == Method::POST && clouds::conventions(cx.cloud).new_resource(cx).is_some() {
+        return None;
+    }
+    let (acted_on, mut url) = (call.url.path().strip_suffix(action)?, call.url.clone());
+    url.set_path(&format!("{acted_on}{on}{rest}"));
+    Some((url, turns_on))
 }

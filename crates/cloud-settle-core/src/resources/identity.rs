@@ -4,7 +4,6 @@ use percent_encoding::percent_decode_str;
 use sha2::{Digest as _, Sha256};
 use url::{Position, Url};
 
-use super::change::action_that_turns_on;
 use crate::catalogue::is_version;
 use crate::http::without_credentials;
 use crate::model::{Cloud, Scope};
@@ -35,14 +34,7 @@ impl Identity {
         {
             segments.remove(version);
         }
-        let mut path = segments.join("/");
-        // `start` and `stop` write the same thing.
-        if let Some(action) = action_that_turns_on(&cx.call)
-            && let Some(acted_on) = path.strip_suffix(cx.call.action())
-        {
-            path = format!("{acted_on}{action}");
-        }
-        let mut path = percent_decode_str(&path).collect::<Vec<_>>();
+        let mut path = percent_decode_str(&segments.join("/")).collect::<Vec<_>>();
         if ignores_case(cx) {
             path.make_ascii_lowercase();
         }
@@ -90,6 +82,8 @@ fn picks(cx: &Context<'_>, url: &Url) -> Vec<String> {
     let pairs = url.query().into_iter().flat_map(|it| it.split('&'));
     let picks = |pair: &&str| match (cx.cloud, pair.split_once('=')) {
         (Cloud::Gcp, Some((name, _))) => GOOGLE_PICKS.contains(&&*name.to_ascii_lowercase()),
+        // The list of blocks replaces the whole blob.
+        (_, Some(("comp", "blocklist"))) => false,
         (_, Some((name, _))) => !PICK_NOTHING.contains(&name),
         (_, None) => !pair.is_empty(),
     };

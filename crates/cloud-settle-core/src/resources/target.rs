@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::resource_id::ResourceId;
-use super::{Change, Identity, propagation};
+use super::{Change, Identity, change, propagation};
 use crate::clouds::{self, writes::NewResource};
 use crate::http::{Call, Link, Response, json};
 use crate::model::{Cloud, Scope, times};
@@ -61,11 +61,13 @@ impl Target {
             resource_url(cx).or_else(|| uploaded_object(cx)),
             new_name(&cx.call),
         );
+        // `start` and `stop` write the same thing.
+        let written = url.clone().or_else(|| Some(change::switch(cx)?.0));
         let mut target = Self {
             change: Change::of(cx),
             removes: cx.deletes() || cx.call.action() == "purge",
             version_before: version_sent(&cx.call).map(Scope::hashed),
-            ..Self::at(Identity::of(cx, url.as_ref().unwrap_or(cx.call.url)))
+            ..Self::at(Identity::of(cx, written.as_ref().unwrap_or(cx.call.url)))
         };
         if cx.cloud != Cloud::Http {
             let own = own_id(&cx.call, url.as_ref(), name.as_deref());

@@ -64,7 +64,7 @@ impl<'a> Writer<'a> {
                 now,
             )
         };
-        let may_be_repeated = !is_response && entry.was_sent && entry.state != State::Accepted;
+        let may_be_repeated = !is_response && entry.state != State::Accepted;
         let accepted_since = |key| tables.record.accepted_since(key, entry.began);
         Some(Hints {
             undoes_a_child: may_be_repeated && resources.undoes_a_child(accepted_since),
