@@ -251,6 +251,16 @@ async fn an_operation_that_vanishes_is_settled_by_its_target_and_never_sent_agai
             Err(ErrorKind::Unknown),
         ),
         (
+            request("PUT", &url, json!({"memorySizeGb": 1})),
+            sized(1),
+            SUCCEEDED,
+        ),
+        (
+            request("PUT", &url, json!({"memorySizeGb": 1})),
+            ok(json!({"memorySizeGb": 1, "labels": {"dropped": "yes"}})),
+            Err(ErrorKind::Unknown),
+        ),
+        (
             request("DELETE", &url, Value::Null),
             google_error(404, "NOT_FOUND"),
             Ok(Outcome::Gone),
@@ -360,6 +370,29 @@ async fn a_read_that_shows_no_state_does_not_end_the_work_that_an_earlier_one_sh
             );
             let played = play_with(&settle, call, replies.concat()).await;
             assert!(played.error().may_have_taken_effect());
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resource_that_still_has_what_a_write_removes_does_not_stand_in_for_its_operation() {
+    let with_tags =
+        |tags| ok(json!({"tags": tags, "properties": {"provisioningState": "Succeeded"}}));
+    let (a, b) = (json!({"a": "1"}), json!({"a": "1", "b": "1"}));
+    for (method, body) in [
+        ("PUT", json!({"tags": a})),
+        ("PATCH", json!({"tags": a})),
+        ("PATCH", json!({"tags": null})),
+    ] {
+        let written = body["tags"].clone();
+        for (tags, ending) in [(written, SUCCEEDED), (b.clone(), Err(ErrorKind::Unknown))] {
+            let write = request(method, &arm(VM), body.clone());
+            let played = play(
+                write,
+                [accepted(), reply(400), state("Updating"), with_tags(tags)],
+            )
+            .await;
+            assert_eq!(played.ending(), ending, "{method}");
         }
     }
 }

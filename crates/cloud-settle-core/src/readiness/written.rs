@@ -3,6 +3,7 @@
 
 use std::time::SystemTime;
 
+use http::Method;
 use serde_json::Value;
 
 use super::compare::{
@@ -109,14 +110,16 @@ impl WrittenFields {
         })
     }
 
-    /// Whether `read` has every written field that can be read, with its written value.
-    pub(crate) fn is_proven_by(&self, read: &Value) -> bool {
+    /// Whether `read` has every written field that can be read, with its written value, and nothing
+    /// that the write removes.
+    pub(crate) fn is_proven_by(&self, method: &Method, read: &Value) -> bool {
         let (mut has_any, mut worst) = (false, Found::Same);
         self.compare(read, &mut |_, found| {
             has_any |= found <= Found::Normalised;
             worst = worst.max(found);
         });
-        worst < Found::Unreadable || (has_any && worst == Found::Unreadable)
+        let is_shown = worst < Found::Unreadable || (has_any && worst == Found::Unreadable);
+        is_shown && !self.would_erase(method, read)
     }
 
     /// Whether `read` shows this as an edit of a resource that was there before.
@@ -132,9 +135,18 @@ impl WrittenFields {
         }
     }
 
+    /// Whether `read` has something that the write would remove. If so, the write has not been applied,
+    /// or someone has added that since.
+    pub(crate) fn would_erase(&self, method: &Method, read: &Value) -> bool {
+        match *method {
+            Method::PUT if self.mask.is_none() => self.lacks_part_of(read),
+            _ => self.removes_part_of(read),
+        }
+    }
+
     /// Whether `read` has something that a PUT lacks, and that the server did not put there itself: a
     /// tag, or any field if the body was made from a read and so had them all.
-    pub(crate) fn lacks_part_of(&self, read: &Value) -> bool {
+    fn lacks_part_of(&self, read: &Value) -> bool {
         let written = &self.resource;
         let lacks_tag = |map: &&str| {
             let mut tags = read[map].as_object().into_iter().flatten();
@@ -146,7 +158,7 @@ impl WrittenFields {
 
     /// Whether `read` has something that a PATCH would remove. A PATCH replaces each list, Azure's
     /// tags, and whatever its mask covers.
-    pub(crate) fn removes_part_of(&self, read: &Value) -> bool {
+    fn removes_part_of(&self, read: &Value) -> bool {
         let mut removes = has_more(read, &self.resource, self.replaces_all);
         self.compare(read, &mut |path, found| {
             let is_replaced = self.mask.is_some() || path.starts_with("tags.");
@@ -178,8 +190,8 @@ impl WrittenFields {
     }
 }
 
-/// Whether `read` has a field that `written` lacks, inside a value that the write replaces. A list is
-/// always replaced, and an object is if `is_replaced`. The field may also be the server's default.
+/// Whether `read` has a field that `written` sets to null, or lacks inside a value that it replaces. A
+/// list is always replaced, and an object is if `is_replaced`. The field may also be the server's default.
 fn has_more(read: &Value, written: &Value, is_replaced: bool) -> bool {
     if let (Value::Array(read), Value::Array(written)) = (read, written) {
         return std::iter::zip(read, written).any(|(read, it)| has_more(read, it, true));
@@ -187,7 +199,11 @@ fn has_more(read: &Value, written: &Value, is_replaced: bool) -> bool {
     let mut fields = read.as_object().into_iter().flatten();
     fields.any(|(name, value)| match json::field(written, name) {
         Some(written) => has_more(value, written, is_replaced),
-        None => is_replaced && !is_default(value) && !is_server_set(NESTED, &fold(name)),
+        None => {
+            (is_replaced || written.get(name).is_some())
+                && !is_default(value)
+                && !is_server_set(NESTED, &fold(name))
+        }
     })
 }
 

@@ -159,11 +159,9 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
         call.idempotence == Idempotence::SetsValues,
         is_written_since(call, &read),
     );
-    // A repeat of a PUT erases all that it does not have. A stored file's content is not read.
-    let would_erase = match is_patch {
-        true => written.removes_part_of(&resource),
-        false => resource.is_null() || written.lacks_part_of(&resource),
-    };
+    // A stored file's content is not read, and a repeat of its PUT erases all of that.
+    let would_erase =
+        (!is_patch && resource.is_null()) || written.would_erase(call.cx.call.method, &resource);
     // A failed state may be from before the write, whose repeat will tell.
     let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
     if readiness == ResourceState::Running

@@ -2,8 +2,6 @@
 //!
 //! The cloud has accepted the write, so it is never sent again.
 
-use http::Method;
-
 use crate::call::decide;
 use crate::call::decide::evidence::{self, Owner, Read};
 use crate::call::state::{Invocation, Phase, Poll, Transition};
@@ -50,9 +48,9 @@ fn shows_success(call: &Invocation<'_>, read: &Response) -> bool {
             && !matches!(evidence::owner(call, read), Owner::Earlier | Owner::Other);
     }
     let (written, resource) = evidence::written_and_read(call, read);
-    let is_removal_unseen =
-        call.cx.call.method == Method::PATCH && written.removes_part_of(&resource);
-    call.cx.call.is_upsert() && written.shown_by(&resource) == Shown::All && !is_removal_unseen
+    call.cx.call.is_upsert()
+        && written.shown_by(&resource) == Shown::All
+        && !written.would_erase(call.cx.call.method, &resource)
 }
 
 /// The operation may yet come back. If the next poll fails too, the target is read again.
