@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::fields::changed;
+use super::fields::{are_objects, changed};
 use super::pairing::{origins, sources};
 
 /// Makes in `read` the changes that lead from `before` to `after`.
@@ -13,7 +13,8 @@ pub fn keep_unknown(read: &Value, before: &Value, after: &Value) -> Value {
     match (read, before, after) {
         _ if before == after => read.clone(),
         _ if before == read => after.clone(),
-        (Value::Object(fields), Value::Object(_), Value::Object(_)) => {
+        // A type may leave out an object in which it knows of no field.
+        (Value::Object(fields), _, _) if are_objects(before, after) => {
             let mut fields = fields.clone();
             for name in changed(before, after) {
                 match keep_unknown(&read[name], &before[name], &after[name]) {
@@ -23,9 +24,7 @@ pub fn keep_unknown(read: &Value, before: &Value, after: &Value) -> Value {
             }
             fields.into()
         }
-        (Value::Array(read), Value::Array(before), Value::Array(after))
-            if read.iter().any(Value::is_object) =>
-        {
+        (Value::Array(read), Value::Array(before), Value::Array(after)) => {
             let (sources, origins) = (sources(read, before), origins(before, after));
             let merge = |(item, origin): (&Value, Option<usize>)| {
                 let known =
@@ -100,6 +99,48 @@ mod tests {
         let read = json!([{"role": "r", "members": ["b"], "condition": 1}, plain("a")]);
         assert_eq!(keep_unknown(&read, &json!([plain("a"), plain("b")]), &json!([plain("a")])), json!([plain("a")]));
         assert_eq!(keep_unknown(&read, &json!([plain("a"), plain("b")]), &json!([plain("b")])), json!([read[0]]));
+    }
+
+    #[test]
+    fn the_items_of_a_set_may_differ_in_which_fields_they_have() {
+        let (group, user) = (
+            json!({"role": "r", "group": "g"}),
+            json!({"role": "r", "user": "u"}),
+        );
+        let (domain, bare) = (json!({"role": "r", "domain": "d"}), json!({"role": "r"}));
+        let (read, before) = (json!([group, domain, user]), json!([bare, user, group]));
+        assert_eq!(
+            keep_unknown(&read, &before, &json!([bare, group])),
+            json!([domain, group])
+        );
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn content_counts_for_more_than_position() {
+        let rule = |action: &str, class: &str, age: u32| json!({"action": {"type": action, "class": class}, "age": age});
+        let under = |prefix: &str, mut rule: serde_json::Value| { rule["prefix"] = prefix.into(); rule };
+        let (delete, cool) = (|age| rule("Delete", "", age), |age| rule("SetClass", "Cold", age));
+        let before = json!([delete(7), cool(30)]);
+        let read = json!([under("tmp", delete(7)), under("logs", cool(30))]);
+        let (new, warm) = (rule("Abort", "None", 1), rule("SetClass", "Warm", 5));
+        for (after, expected) in [
+            (json!([cool(45), delete(60)]), json!([under("logs", cool(45)), under("tmp", delete(60))])),
+            (json!([cool(45), new]), json!([under("logs", cool(45)), new])),
+            (json!([warm, delete(7), cool(45)]), json!([warm, read[0], under("logs", cool(45))])),
+            (json!([delete(30), cool(60)]), json!([under("tmp", delete(30)), under("logs", cool(60))])),
+        ] {
+            assert_eq!(keep_unknown(&read, &before, &after), expected);
+        }
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn what_the_type_leaves_out_or_has_no_word_for_is_kept() {
+        let (read, after) = (json!({"properties": {"acl": "Deny"}}), json!({"properties": {"tls": 2}}));
+        assert_eq!(keep_unknown(&read, &json!({}), &after), json!({"properties": {"acl": "Deny", "tls": 2}}));
+        let (read, before) = (json!(["a", "new"]), json!(["a", "Unknown"]));
+        assert_eq!(keep_unknown(&read, &before, &json!(["Unknown", "b", "c"])), json!(["new", "b", "c"]));
     }
 
     #[test]

@@ -1,42 +1,33 @@
 //! Finding which item of one version of a list is which item of another, in linear time.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use serde_json::Value;
 
 use super::fields::{changed, name};
-use crate::readiness::compare::{Shown, shows_value};
 
-/// The most items that are tested against one, from among those that have a value in common with it.
+/// The most items that one item is compared with.
 const MAX_CANDIDATES: usize = 256;
 
-/// For each item of the type's, where it is in the read. A set has them in another order.
+/// For each item of the caller's type, where it is in the read. A set has them in another order.
 pub(super) fn sources(read: &[Value], before: &[Value]) -> Vec<Option<usize>> {
     let mut pairs = Pairs::new(read, before);
-    pairs.in_place(agrees);
-    pairs.anywhere(scalars, agrees);
+    pairs.by_likeness(scalars);
     pairs.in_place(|_, _| true);
     pairs.found
 }
 
 /// For each item after the edit, which one it was before, unless it is new.
 pub(super) fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
-    let is_same_length = before.len() == after.len();
-    let is_namesake = |a: &Value, b: &Value| name(a).is_some() && name(a) == name(b);
-    let is_unnamed = |it: &Value| name(it).is_none();
-    let is_renamed = |a: &Value, b: &Value| changed(a, b).count() == 1 && overlaps(a, b);
-    let named_content = |item| Vec::from_iter(content(item).map(|it| (name(item), it)));
-
     let mut pairs = Pairs::new(before, after);
-    pairs.in_place(|a, b| is_same_length && a == b);
-    pairs.anywhere(|it| vec![it], |_, _| true);
-    pairs.in_place(|a, b| is_namesake(a, b) && overlaps(a, b));
-    pairs.anywhere(named_content, is_namesake);
-    pairs.in_place(is_namesake);
-    pairs.anywhere(|it| Vec::from_iter(name(it)), is_namesake);
-    pairs.in_place(|a, b| is_same_length && ((is_unnamed(a) && is_unnamed(b)) || is_renamed(a, b)));
-    pairs.anywhere(named_content, |_, _| true);
+    pairs.by_likeness(|item| vec![item]);
+    pairs.by_likeness(|item| Vec::from_iter(scalars(item).into_iter().map(|it| (name(item), it))));
+    if before.len() == after.len() {
+        let is_renamed = |a: &Value, b: &Value| changed(a, b).count() == 1 && scalars(a).len() > 1;
+        pairs.in_place(|a, b| name(a).or(name(b)).is_none() || is_renamed(a, b));
+    }
 
     // Items that the type cannot tell apart stay in their order.
     let mut taken = HashMap::<_, BTreeSet<_>>::new();
@@ -55,6 +46,9 @@ struct Pairs<'v> {
     free: BTreeSet<usize>,
 }
 
+/// For each key, the indices of the free items that have it.
+type Index<K> = HashMap<K, BTreeSet<usize>>;
+
 impl<'v> Pairs<'v> {
     fn new(from: &'v [Value], to: &'v [Value]) -> Self {
         let (found, free) = (vec![None; to.len()], (0..from.len()).collect());
@@ -69,67 +63,70 @@ impl<'v> Pairs<'v> {
     /// Pairs the items that have the same index and pass `test`.
     fn in_place(&mut self, test: impl Fn(&Value, &Value) -> bool) {
         for (at, (from, to)) in self.from.iter().zip(self.to).enumerate() {
-            if self.found[at].is_none() && self.free.contains(&at) && test(from, to) {
+            if self.found[at].is_none() && test(from, to) {
                 self.found[at] = self.free.take(&at);
             }
         }
     }
 
-    /// Pairs the items that have a key in common and pass `test`. The rarest key is tried first.
-    fn anywhere<K: Hash + Eq>(
-        &mut self,
-        keys: impl Fn(&'v Value) -> Vec<K>,
-        test: impl Fn(&Value, &Value) -> bool,
-    ) {
-        let mut index = HashMap::<K, BTreeSet<usize>>::new();
+    /// Pairs the items that have keys in common. Those that have the most go first.
+    fn by_likeness<K: Hash + Eq>(&mut self, keys: impl Fn(&'v Value) -> Vec<K>) {
+        let mut index = Index::new();
         for at in &self.free {
             for key in keys(&self.from[*at]) {
                 index.entry(key).or_default().insert(*at);
             }
         }
-        for (item, found) in self
-            .to
-            .iter()
-            .zip(&mut self.found)
-            .filter(|it| it.1.is_none())
-        {
-            let mut sharing = Vec::from_iter(keys(item).iter().filter_map(|it| index.get(it)));
-            sharing.sort_by_key(|it| it.len());
-            let mut candidates = sharing.into_iter().flatten().copied().take(MAX_CANDIDATES);
-            let Some(at) = candidates.find(|at| test(&self.from[*at], item)) else {
-                continue;
-            };
-            *found = self.free.take(&at);
-            for key in keys(&self.from[at]) {
-                index.entry(key).or_default().remove(&at);
+        let best =
+            |index: &Index<K>, place: usize| best_match(index, &keys(&self.to[place]), place);
+        let mut open = Vec::from_iter((0..self.to.len()).filter(|it| self.found[*it].is_none()));
+        open.sort_by_cached_key(|place| Reverse(best(&index, *place).map(|it| it.0)));
+        for place in open {
+            if let Some((_, at)) = best(&index, place) {
+                self.found[place] = self.free.take(&at);
+                for key in keys(&self.from[at]) {
+                    index.entry(key).or_default().remove(&at);
+                }
             }
         }
     }
 }
 
-/// Whether no field that both have differs.
-fn agrees(read: &Value, kept: &Value) -> bool {
-    match (read, kept) {
-        (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(name, it)| agrees(&read[name], it))
-        }
-        (Value::Null, _) | (_, Value::Null) => true,
-        (Value::Array(_), Value::Array(_)) => shows_value(kept, read) != Shown::Differs,
-        _ => read == kept,
-    }
-}
-
-/// Whether two items have a value in common besides their name.
-fn overlaps(a: &Value, b: &Value) -> bool {
-    let values = HashSet::<_>::from_iter(content(a));
-    content(b).any(|it| values.contains(&it))
-}
-
-/// An item's scalars other than its name.
-fn content(item: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let own = name(item);
-    (scalars(item).into_iter())
-        .filter(move |(field, it)| it.as_str().is_none_or(|it| own != Some((field, it))))
+/// The item that has the most of `keys`, with its rank. In a tie, the item at `place` wins, and else
+/// the first. In a long list, only the items with the rarest keys are looked at.
+fn best_match<K: Hash + Eq>(
+    index: &Index<K>,
+    keys: &[K],
+    place: usize,
+) -> Option<((usize, bool), usize)> {
+    let mut sets = Vec::from_iter(
+        keys.iter()
+            .filter_map(|it| index.get(it))
+            .filter(|it| !it.is_empty()),
+    );
+    sets.sort_by_key(|it| it.len());
+    let rare = sets
+        .iter()
+        .skip(1)
+        .take_while(|it| it.len() <= MAX_CANDIDATES);
+    let candidates = sets
+        .first()
+        .into_iter()
+        .chain(rare)
+        .copied()
+        .flatten()
+        .copied();
+    let candidates = BTreeSet::from_iter(candidates.take(MAX_CANDIDATES).chain([place]));
+    let rank = |at: usize| {
+        (
+            sets.iter().filter(|it| it.contains(&at)).count(),
+            at == place,
+        )
+    };
+    let ranked = candidates.into_iter().map(|at| (rank(at), at));
+    ranked
+        .filter(|((shared, _), _)| *shared > 0)
+        .max_by_key(|(rank, at)| (*rank, Reverse(*at)))
 }
 
 /// Each scalar in an item, with the name of the field that holds it or holds its list.
