@@ -274,3 +274,14 @@ async fn a_running_post_is_followed_with_its_new_signature() {
     assert_eq!(it.script.methods(), "POST GET");
     assert_eq!(it.script.seen()[1].url, "https://a.test/op?se=b&sig=b");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_order_of_a_query_does_not_make_another_call() {
+    let post = |query| request("POST", &format!("https://a.test/r?{query}"), json!({}));
+    let mut it = Controller::new([reply(202).header("location", "/op?a=1"), reply(200)]);
+    it.pending(post("a=1&b=2")).await;
+    it.finish(post("b=2&a=1")).await.unwrap();
+    it.finish(post("a=1&b=2")).await.unwrap();
+    assert_eq!(it.script.methods(), "POST GET");
+    assert_eq!(it.script.seen()[1].url, "https://a.test/op?a=1");
+}

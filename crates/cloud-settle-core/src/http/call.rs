@@ -173,3 +173,8 @@ fn is_poll_header(name: &HeaderName) -> bool {
     let name = name.as_str();
     !NAMES.contains(&name) && !PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
+
+/// The name in a query's `name=value`.
+pub(crate) fn name_of(pair: &str) -> &str {
+    pair.split('=').next().unwrap_or(pair)
+}

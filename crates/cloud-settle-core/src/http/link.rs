@@ -2,7 +2,7 @@
 
 use url::{Origin, Position, Url};
 
-use super::{Call, ProtocolError, ResourcePath, text::canonical_path};
+use super::{Call, ProtocolError, ResourcePath, name_of, text::canonical_path};
 
 /// Twice the longest poll URL on record.
 const MAX_URL: usize = 16 * 1024;
@@ -10,7 +10,8 @@ const MAX_URL: usize = 16 * 1024;
 /// A URL to read, written in terms of the call's own so that it holds none of its credentials.
 ///
 /// The call's origin is left out, and so is its path if that is the same. A query pair that the
-/// call has too is `#n`, for the call's nth pair: no URL that we keep has a `#` of its own.
+/// call has too is `#name=`, since the next step may have its pairs in another order. If it is the only
+/// pair, or its name is not unique, it is `#n`, for the nth. No URL that we keep has a `#` of its own.
 /// `Debug` leaves out the query, which may be signed.
 #[derive(Clone, PartialEq, Eq, derive_more::Debug)]
 #[debug("Link({:?})", self.split().0)]
@@ -65,7 +66,11 @@ impl Link {
         let pairs = url.query().into_iter().flat_map(|query| query.split('&'));
         for (index, pair) in pairs.enumerate() {
             link.push(if index == 0 { '?' } else { '&' });
+            let namesakes = call.pairs().filter(|own| name_of(own) == name_of(pair));
+            let goes_by_name =
+                pair.contains('=') && namesakes.count() == 1 && call.pairs().count() > 1;
             match call.pairs().position(|own| own == pair) {
+                Some(_) if goes_by_name => link.extend(["#", name_of(pair), "="]),
                 Some(shared) => link.push_str(&format!("#{shared}")),
                 None => link.push_str(pair),
             }
@@ -81,10 +86,14 @@ impl Link {
             Some(b'/') => format!("{}{place}", &call.url[..Position::BeforePath]),
             Some(_) => place.to_owned(),
         };
-        for (index, pair) in query.into_iter().flat_map(|it| it.split('&')).enumerate() {
-            let shared = pair.strip_prefix('#').and_then(|n| n.parse().ok());
-            url.push(if index == 0 { '?' } else { '&' });
-            url.push_str(shared.and_then(|n| call.pairs().nth(n)).unwrap_or(pair));
+        let pairs = query.into_iter().flat_map(|it| it.split('&'));
+        let pairs = pairs.filter_map(|pair| match pair.strip_prefix('#') {
+            Some(name) if name.ends_with('=') => call.pairs().find(|it| it.starts_with(name)),
+            Some(index) => call.pairs().nth(index.parse().ok()?),
+            None => Some(pair),
+        });
+        for (index, pair) in pairs.enumerate() {
+            url.extend([if index == 0 { "?" } else { "&" }, pair]);
         }
         admit(
             call,

@@ -21,14 +21,8 @@ mod signed_url;
 pub(crate) mod json;
 pub(crate) mod text;
 
-pub use self::{
-    call::{Call, Payload},
-    error::TransportError,
-    owned_request::OwnedRequest,
-    redact::SentCredential,
-    response::{Buffering, Content, Response},
-};
 pub(crate) use self::{
+    call::name_of,
     cloud_error::CloudError,
     content_digest::content_digest,
     date::{date, unix_seconds},
@@ -44,4 +38,11 @@ pub(crate) use self::{
     retry_after::{retry_after, seconds, time_span},
     secrets::{copy_secrets, has_secret, is_secret},
     signed_url::without_credentials,
+};
+pub use self::{
+    call::{Call, Payload},
+    error::TransportError,
+    owned_request::OwnedRequest,
+    redact::SentCredential,
+    response::{Buffering, Content, Response},
 };

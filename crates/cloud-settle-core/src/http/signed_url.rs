@@ -14,7 +14,7 @@ const TOKENS: &str = "access_token oauth_token api-key api_key apikey subscripti
 /// `url` without any signature, token or API key in its query. The rest keeps its spelling.
 pub(crate) fn without_credentials(url: &Url) -> Url {
     let pairs = || url.query().into_iter().flat_map(|it| it.split('&'));
-    let name_of = |pair: &str| pair.split('=').next().unwrap_or(pair).to_ascii_lowercase();
+    let name_of = |pair: &str| super::name_of(pair).to_ascii_lowercase();
     let has = |name| pairs().any(|it| name_of(it) == name);
     let (has_sig, has_signature) = (has("sig"), has("signature"));
     let is_credential = |pair: &str| {

@@ -15,19 +15,24 @@ use serde_json::{Deserializer, Error, Value};
 use sha2::{Digest as _, Sha256};
 use url::{Position, Url};
 
-use crate::http::{Call, Payload, without_credentials};
+use crate::http::{Call, Payload, name_of, without_credentials};
 
 /// The parser's own limit. A body that is nested more deeply is digested as bytes.
 const MAX_DEPTH: usize = 127;
 
-/// A digest of the method, the URL without its signature, and the body.
+/// A digest of the method, the URL and the body. A query's signature and order do not count.
 pub(crate) fn fingerprint(call: &Call<'_>) -> String {
-    digest(call, &without_credentials(call.url), canonical)
+    let mut url = without_credentials(call.url);
+    let mut pairs = Vec::from_iter(url.query().into_iter().flat_map(|it| it.split('&')));
+    pairs.sort_by_key(|it| name_of(it));
+    let query = (!pairs.is_empty()).then(|| pairs.join("&"));
+    url.set_query(query.as_deref());
+    digest(call, &url, canonical)
 }
 
 /// Whether `stored` is the fingerprint of `call`, from this release or an earlier one.
 pub(crate) fn is_fingerprint_of(stored: &str, call: &Call<'_>) -> bool {
-    // Earlier releases digested a URL's signature too.
+    // Earlier releases digested the URL as it was.
     stored == fingerprint(call)
         || stored == digest(call, call.url, canonical)
         || stored == digest(call, call.url, as_serde_json_writes)

@@ -188,7 +188,7 @@ pub fn open_token(
     let payload = decode(&token.0)?;
     let is_its_call = match &payload.url {
         _ if !options.follows => is_fingerprint_of(&payload.call, call),
-        Some(url) => *url == fingerprint(&without_body(call)),
+        Some(url) => is_fingerprint_of(url, &without_body(call)),
         // An older token cannot tell without the body, and whoever keeps a token is trusted.
         None => true,
     };

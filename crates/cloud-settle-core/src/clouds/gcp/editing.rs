@@ -8,9 +8,9 @@ use crate::clouds::editing::{
     Body, Editing, Mask, MaskKind, NOT_A_WRITE, NOT_THE_RESOURCE, ReadRequest, Setter,
 };
 use crate::clouds::writes::Guard;
-use crate::http::{Call, Place, text};
+use crate::http::{Call, Place, name_of, text};
 use crate::protocols::Context;
-use crate::protocols::gcp::url::{CREDENTIALS, name_of};
+use crate::protocols::gcp::url::CREDENTIALS;
 
 /// The actions whose request has a fingerprint.
 #[rustfmt::skip]

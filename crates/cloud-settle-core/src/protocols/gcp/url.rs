@@ -4,7 +4,7 @@ use http::Method;
 use url::Url;
 
 use crate::catalogue::{Facts, Route, is_version};
-use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, text, without_verb};
+use crate::http::{Call, Link, Place, ProtocolError, has_dot_segment, name_of, text, without_verb};
 use crate::protocols::{Context, WaitMethod};
 
 const MAX_NAME: usize = 4096;
@@ -88,11 +88,6 @@ pub(crate) fn is_download(call: &Call<'_>) -> bool {
 
 /// The parameters that every method takes, and that a read needs as much as a write.
 pub(crate) const CREDENTIALS: [&str; 5] = ["$key", "%24key", "access_token", "key", "userProject"];
-
-/// The name in a query's `name=value`.
-pub(crate) fn name_of(pair: &str) -> &str {
-    pair.split('=').next().unwrap_or(pair)
-}
 
 /// A link to `path` on the call's origin. Of the call's query it keeps only the credentials and what
 /// chooses the resource, because `fields` or `$alt` would change the response.
