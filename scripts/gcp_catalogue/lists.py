@@ -9,7 +9,7 @@ ASKS = "pageToken|page_token|nextPageToken|continue"
 GIVES = ("nextPageToken", "next_page_token", "pageToken")
 # The fields in which a page says that it is incomplete.
 GAPS = re.compile(
-    r"unreachable.*|missingZones|failedLocations|(partial|execution)Errors|warnings?|jobComplete"
+    r"unreachable.*|missingZones|failedLocations?|(partial|execution)Errors|warnings?|jobComplete"
 )
 
 

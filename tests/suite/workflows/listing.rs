@@ -250,3 +250,21 @@ async fn an_error_beside_the_items_makes_the_list_partial() {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_says_it_lacks_a_location_or_is_incomplete_is_not_whole() {
+    let url = "https://dataflow.googleapis.com/v1b3/projects/p/jobs:aggregated";
+    for stack in scripts([ok(
+        json!({"jobs": [{}], "failedLocation": [{"name": "europe-west1"}]}),
+    )]) {
+        let (items, error) = stack.list(bare("GET", url)).await;
+        assert_eq!(items.len(), 1);
+        assert!(error.unwrap().unreachable_locations().eq(["europe-west1"]));
+    }
+    for (is_incomplete, stack) in [true, false].into_iter().flat_map(|it| {
+        scripts([ok(json!({"files": [{}], "incompleteSearch": it}))]).map(move |stack| (it, stack))
+    }) {
+        let (_, error) = stack.list(bare("GET", "https://example.test/files")).await;
+        assert_eq!(error.is_some(), is_incomplete);
+    }
+}

@@ -11,7 +11,7 @@ use crate::workflows::target::protocol;
 /// Where most APIs have their items, if not under the name of the collection.
 const USUAL: [&str; 2] = ["value", "items"];
 /// The lists of places that could not be reached, besides those that start with `unreachable`.
-const MISSING: [&str; 2] = ["missingZones", "failedLocations"];
+const MISSING: [&str; 3] = ["missingZones", "failedLocation", "failedLocations"];
 /// The lists of errors that some of the items met.
 const ERRORS: [&str; 2] = ["partialErrors", "executionErrors"];
 /// Other lists that come with the items.
@@ -121,9 +121,11 @@ fn is_missing(name: &str) -> bool {
 /// The places that a page says it could not reach, or else its words for what is missing.
 pub(super) fn unreachable(page: &Value) -> Vec<String> {
     let describe = |it: &Value| {
-        let text = it
-            .as_str()
-            .or_else(|| json::text(it, "region").or(json::text(it, "message")));
+        let text = it.as_str().or_else(|| {
+            ["region", "message", "name"]
+                .iter()
+                .find_map(|field| json::text(it, field))
+        });
         text.map_or_else(|| it.to_string(), str::to_owned)
     };
     let is_partial = |warning: &&Value| {

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use crate::http::{Response, text};
 
-const SIGNS: [&str; 6] = [
+const SIGNS: [&str; 7] = [
     "continuation",
     "continuationtoken",
     "continue",
+    "incomplete",
     "next",
     "skiptoken",
     "truncated",
