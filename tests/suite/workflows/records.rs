@@ -310,3 +310,41 @@ async fn a_type_is_restored_on_a_host_that_names_no_service() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_version_is_not_restored_merely_because_another_is_live() {
+    let url = "https://storage.googleapis.com/storage/v1/b/b/o/state?generation=7";
+    let object = |generation, sum| ok(json!({"generation": generation, "crc32c": sum}));
+    let replies = |sum| {
+        [
+            object("8", "new"),
+            object("7", sum),
+            object("8", "new"),
+            object("7", sum),
+        ]
+    };
+    for stack in scripts(replies("old")) {
+        assert_eq!(
+            ending(stack.restore(url).await),
+            (ErrorKind::Failed, Some(Class::WrongState))
+        );
+        assert!(stack.retained(url).await.unwrap().is_some());
+    }
+    // It has been restored already.
+    for stack in scripts(replies("new")) {
+        assert!(!stack.restore(url).await.unwrap().is_changed());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn of_two_deleted_vaults_of_one_name_the_later_is_restored() {
+    let url = arm("Microsoft.RecoveryServices/vaults/v");
+    let id = url.parse::<http::Uri>().unwrap().path().to_owned();
+    let record = |name, day| json!({"name": name, "location": "westus", "properties": {"vaultId": id, "vaultDeletionTime": format!("2030-01-0{day}T00:00:00Z")}});
+    let records = json!({"value": [record("old", 1), record("new", 9), record("other", 2)]});
+    for stack in scripts([reply(404), ok(records), ok(json!({}))]) {
+        let restore = request("PUT", &url, json!({"location": "westus"}));
+        stack.restore_with(restore).await.unwrap();
+        assert!(sent(&stack.network, 2).0.contains("/new/undelete"));
+    }
+}

@@ -20,9 +20,9 @@ const PURGE_DATES: [&str; 7] = [
     "properties.resourceDeletionInfo.scheduledPurgeTime",
 ];
 #[rustfmt::skip]
-const DELETION_DATES: [&str; 5] = [
-    "deleteTime", "deletedDate", "deletedDateTime", "properties.deletionDate",
-    "properties.softDeletionDate",
+const DELETION_DATES: [&str; 7] = [
+    "deleteTime", "deletedDate", "deletedDateTime", "properties.deletionDate", "properties.softDeletionDate",
+    "properties.vaultDeletionTime", "properties.resourceDeletionInfo.deletionTime",
 ];
 
 /// What one response of a search shows.
@@ -93,7 +93,11 @@ impl RecordPlace {
         };
         let records = json::items(body, "value");
         Searched {
-            record: records.iter().find(is_own),
+            // A name that has been used and deleted twice has two records.
+            record: records
+                .iter()
+                .filter(is_own)
+                .max_by_key(|it| deleted_at(it).and_then(date)),
             has_name: (records.iter()).any(|it| text(it, "name").as_deref() == Some(last(&own))),
             next: json::text(body, "nextLink").map(|it| cx.link(it)),
         }

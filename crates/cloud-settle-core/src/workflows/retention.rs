@@ -48,6 +48,11 @@ pub struct Deleted {
 }
 
 impl Deleted {
+    /// Whether a `live` object has this one's content, as it does after a restore.
+    pub fn has_content_of(&self, live: &Value) -> bool {
+        live["crc32c"].is_string() && live["crc32c"] == self.record["crc32c"]
+    }
+
     /// Whether both are records of one deletion, and not of two resources with the same name.
     pub fn is_same_as(&self, other: &Self) -> bool {
         records::deleted_at(&self.record) == records::deleted_at(&other.record)
@@ -152,6 +157,19 @@ impl<'a> Recovery<'a> {
             read.remove_parameter(version);
         }
         (self.row.record != RecordPlace::Unreadable).then_some(read)
+    }
+
+    /// Whether the URL names another version than the one that is `live`.
+    pub fn names_another_version(&self, live: &Value) -> bool {
+        let RecordPlace::Versioned(version) = self.row.record else {
+            return false;
+        };
+        let versions = self
+            .target
+            .call()
+            .parameter(version)
+            .zip(json::scalar(&live[version]));
+        versions.is_some_and(|(named, live)| named != live)
     }
 
     /// Names the resource, as [`Update::key`](super::Update::key) does.

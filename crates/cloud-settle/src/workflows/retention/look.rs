@@ -10,7 +10,9 @@ use crate::workflows::sequence::Sequence;
 pub(super) enum Found {
     Live(Value),
     Retained(Deleted),
-    /// Neither. Another resource of its name may be retained.
+    /// The version that the URL names is retained, and another is live.
+    Replaced(Deleted),
+    /// Nothing is live or retained. Another resource of its name may be retained.
     Nothing {
         has_namesake: bool,
     },
@@ -32,7 +34,7 @@ pub(super) async fn look(
             _ if !recovery.shows_deletion() || sequence.rounds.may_have_written() => {
                 return Ok(found);
             }
-            Found::Retained(_) => return Ok(found),
+            Found::Retained(_) | Found::Replaced(_) => return Ok(found),
             Found::Live(_) => times::READ_LAG,
             Found::Nothing { .. } => times::RECORD_LAG,
         };
@@ -60,6 +62,13 @@ async fn look_once(sequence: &mut Sequence<'_>, recovery: &Recovery<'_>) -> Resu
         }
         Outcome::Gone if is_first => Ok(NOTHING),
         Outcome::Gone | Outcome::SoftDeleted(_) => search(sequence, recovery).await,
+        // A restored object has a new version, and its old one is still retained.
+        _ if recovery.names_another_version(&record) && !sequence.rounds.may_have_written() => {
+            Ok(match search(sequence, recovery).await? {
+                Found::Retained(old) if !old.has_content_of(&record) => Found::Replaced(old),
+                _ => Found::Live(record),
+            })
+        }
         _ => Ok(Found::Live(record)),
     }
 }

@@ -26,7 +26,7 @@ pub(crate) async fn retained(start: Result<Start<'_>, Error>) -> Result<Option<R
         found.map_err(|it| sequence.close(it))?,
         recovery.why_hidden(),
     ) {
-        (Found::Retained(deleted), _) => Ok(Some(deleted.retained)),
+        (Found::Retained(deleted) | Found::Replaced(deleted), _) => Ok(Some(deleted.retained)),
         (Found::Nothing { .. }, Some(why)) => Err(sequence.close(Error::usage(why, None))),
         _ => Ok(None),
     }
@@ -72,6 +72,10 @@ async fn run_restore(sequence: &mut Sequence<'_>) -> Result<Option<Value>, Error
                 }
                 _ => return Ok(Some(resource)),
             },
+            Found::Replaced(_) => {
+                let why = "another version is live, which a restore would replace";
+                return Err(refused(Class::WrongState, why).into());
+            }
             _ if write.has_succeeded && recovery.read().is_none() => {
                 sequence.rounds().add_caveat(Caveat::ResultUnread);
                 return Ok(None);
@@ -125,7 +129,7 @@ async fn run_purge(sequence: &mut Sequence<'_>) -> Result<(), Error> {
             Found::Live(resource) if sequence.target().state(&resource) == WorkState::Deleting => {
                 None
             }
-            Found::Live(_) => {
+            Found::Live(_) | Found::Replaced(_) => {
                 let why = "the resource is not deleted, so it is not purged";
                 return Err(refused(Class::WrongState, why).into());
             }
