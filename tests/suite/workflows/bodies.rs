@@ -239,3 +239,24 @@ async fn a_field_of_a_table_entity_is_sent_with_its_type() {
         assert_eq!(sent(&stack.network, 1).1, entity("2"));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_graph_patch_reads_the_field_that_the_caller_selects() {
+    let url = "https://graph.microsoft.com/v1.0/users/u?$select=marks";
+    let marks = |marks| ok(json!({"marks": marks}));
+    for stack in scripts([marks(json!(["old"])), marks(json!(["old", "ours"]))]) {
+        stack.update(bare("PATCH", url), append).await.unwrap();
+        assert_eq!(sent(&stack.network, 0).0, format!("GET {url}"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_the_server_only_spells_otherwise_is_no_ignored_edit() {
+    let url = "https://compute.googleapis.com/compute/v1/projects/p/global/backendServices/s";
+    let check = "projects/p/global/healthChecks/h";
+    let link = format!("https://www.googleapis.com/compute/v1/{check}");
+    for stack in scripts([ok(json!({"fingerprint": "f", "healthChecks": [link]}))]) {
+        let set = |it: &mut Value| it["healthChecks"] = json!([check]);
+        stack.update(bare("PATCH", url), set).await.unwrap();
+    }
+}

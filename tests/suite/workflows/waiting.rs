@@ -205,3 +205,30 @@ async fn updates_can_be_spawned_and_share_an_outer_limit() {
         .unwrap()
         .unwrap();
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_status_that_is_the_users_own_is_not_waited_for() {
+    let row = "https://a.table.core.windows.net/t(PartitionKey='p',RowKey='r')";
+    let status = |word| ok(json!({"status": word}));
+    for stack in scripts([status("Deleting"), reply(204), status("Done")]) {
+        let set = |it: &mut Value| it["status"] = json!("Done");
+        stack.update(bare("PATCH", row), set).await.unwrap();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_state_that_was_there_before_a_lost_write_is_not_taken_for_its_work() {
+    let mut marks = json!([]);
+    let script = Script::from_fn(move |_, method| match *method {
+        http::Method::GET => ok(json!({"status": "Processing", "marks": marks})),
+        _ => {
+            marks = json!(["ours"]);
+            Reply::Lost
+        }
+    });
+    let stack = Stack::new(Front::Tower, script);
+    let updated = stack
+        .update(bare("PATCH", "https://example.test/a"), append)
+        .await;
+    assert_eq!(updated.unwrap().report().attempts(), 1);
+}

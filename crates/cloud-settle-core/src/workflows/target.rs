@@ -98,6 +98,11 @@ impl<'a> WorkflowTarget<'a> {
 
     /// What a read of the resource says of work on it.
     pub fn state(&self, resource: &Value) -> WorkState {
+        // The `status` of a table's row or of a document is the user's own.
+        let info = (self.cx.tables.describe)(self.call().resource_path(), resource);
+        if self.cx.is_download || (self.cloud() != Cloud::Http && info.fields.is_empty()) {
+            return WorkState::Idle;
+        }
         let provisioning =
             (self.cx.tables.provisioning_state).and_then(|it| json::text(resource, it));
         let word =

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::Azure;
 use super::id::ArmPath;
-use crate::clouds::editing::{Body, Editing, NOT_THE_RESOURCE};
+use crate::clouds::editing::{Body, Editing, NOT_THE_RESOURCE, ReadRequest};
 use crate::http::Call;
-use crate::protocols::Context;
+use crate::protocols::{Context, azure::is_graph};
 use crate::readiness::WrittenFields;
 
 /// How a type differs from the others.
@@ -86,6 +86,10 @@ pub(super) fn editing(azure: Azure, call: &Call<'_>) -> Result<Editing, &'static
     // Many services replace a nested object, such as `tags` or `sku`, rather than merge it.
     if is_patch && !is_merge_patch {
         editing.body = Body::ChangedFields;
+    }
+    // Graph shows many fields only under `$select`, and its PATCH leaves the others alone.
+    if is_patch && is_graph(call.host()) {
+        editing.read = ReadRequest::get(call.url.path(), call.pairs());
     }
     // Recorded clients send `If-Match: *` to no other provider, so none is known to accept it.
     if azure == Azure::ResourceManager {

@@ -40,20 +40,29 @@ pub(super) fn failure(before: &Value, after: &Value, now: &Value) -> Option<Box<
 }
 
 fn collect(name: &str, before: &Value, after: &Value, now: &Value, fields: &mut Vec<Field>) {
-    // The server may spell the same value in its own way, and leave out a default.
-    let is_same = (is_default(before) && is_default(after))
-        || (!after.is_null() && !after.is_array() && shows_value(after, before) == Shown::All);
     if are_objects(before, after) {
         for name in changed(before, after) {
             collect(name, &before[name], &after[name], &now[name], fields);
         }
     } else if is_withheld(name, now) || (is_secret(name) && is_default(now)) {
         fields.push(Field::Hidden);
-    } else if !is_same {
+    } else if !is_same(before, after) {
         fields.push(match evidence::of(before, after, now) {
             Evidence::Absent if now.is_null() => Field::Missing,
             Evidence::Absent => Field::Old,
             Evidence::Unclear | Evidence::Present => Field::Changed,
         });
+    }
+}
+
+/// The server may spell the same value in its own way, and leave out a default.
+fn is_same(before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        _ if before == after || (is_default(before) && is_default(after)) => true,
+        (Value::Array(before), Value::Array(after)) => {
+            before.len() == after.len() && before.iter().zip(after).all(|(a, b)| is_same(a, b))
+        }
+        (_, Value::Null | Value::Array(_) | Value::Object(_)) => false,
+        _ => shows_value(after, before) == Shown::All,
     }
 }

@@ -113,7 +113,14 @@ impl Update {
                 return Err(refused(Class::Deleting, "the resource is being deleted"));
             }
             WorkState::Busy => true,
-            WorkState::PerhapsBusy => is_patient || self.unsettled.has_doubt(),
+            // A lost write may be at work, unless the resource was in such a state before it.
+            WorkState::PerhapsBusy => {
+                is_patient
+                    || self
+                        .unsettled
+                        .in_doubt()
+                        .any(|it| target.state(&it.before) != WorkState::PerhapsBusy)
+            }
             // Without a guard, nothing stops a write that is still on its way from landing too.
             WorkState::Idle | WorkState::Failed => {
                 is_patient && self.unsettled.may_yet_land(self.editing.body, resource)

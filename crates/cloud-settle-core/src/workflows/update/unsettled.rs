@@ -48,8 +48,8 @@ impl Unsettled {
         self.0.is_empty()
     }
 
-    pub(super) fn has_doubt(&self) -> bool {
-        self.0.iter().any(|it| it.is_in_doubt)
+    pub(super) fn in_doubt(&self) -> impl Iterator<Item = &Edit> {
+        self.0.iter().filter(|it| it.is_in_doubt)
     }
 
     /// Finds out which of the edits in doubt count: made again, such an edit changes a number again.
@@ -79,10 +79,7 @@ impl Unsettled {
 
     /// Whether a write without a guard is in doubt, and `now` does not show it.
     pub(super) fn may_yet_land(&self, shape: Body, now: &Value) -> bool {
-        self.0
-            .iter()
-            .any(|it| it.is_in_doubt && it.version.is_none())
-            && self.search(shape, now, None).is_none()
+        self.in_doubt().any(|it| it.version.is_none()) && self.search(shape, now, None).is_none()
     }
 }
 
