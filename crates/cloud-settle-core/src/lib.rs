@@ -66,6 +66,7 @@ pub use self::{
     model::{Bucket, Delays, Mode, Moment, Options, Repeat, Scope, Settings, WriteScopes, times},
     policy::{apply_policy, disable_rule, name_service},
     progress::progress,
+    readiness::children::ChildWrite,
     resources::{Change, Identity, Mention, Mentions, Refusal, Resources, Source, Target},
     slot::{Outdated, Plan, SlotWriter, open_slot},
     snapshot::Snapshot,

@@ -1,5 +1,6 @@
 //! That a write can be trusted: it undoes no other, and its outcome is known.
 
+mod children;
 mod creates;
 mod lost;
 mod overtaking;

@@ -115,11 +115,13 @@ async fn an_action_is_overtaken_by_its_opposite() {
     let on_set = |action: &str, id| post(&arm(&format!("Microsoft.Compute/virtualMachineScaleSets/s/{action}")), json!({"instanceIds": [id]}));
     let on_job = |action: &str, body| post(&format!("https://cloudscheduler.googleapis.com/v1/projects/p/locations/l/jobs/{action}"), body);
     let on_group = |action: &str, name| post(&format!("https://compute.googleapis.com/compute/v1/projects/p/zones/z/instanceGroups/g/{action}"), json!({"instances": [name]}));
+    let on_service = |action: &str, body| post(&format!("https://serviceusage.googleapis.com/v1/projects/p/services/s:{action}"), body);
     let on_vault = |action: &str, id| sized("PUT", &arm(&format!("Microsoft.KeyVault/vaults/v/accessPolicies/{action}")), id);
     for (older, newer, conflicts) in [
         (on_group("addInstances", "a"), on_group("removeInstances", "a"), true),
         (on_group("addInstances", "a"), on_group("removeInstances", "b"), false),
         (on_group("addInstances", "a"), on_group("removeOthers", "a"), false),
+        (on_service("disable", json!({"disableDependentServices": true})), on_service("enable", json!({})), true),
         (on_vault("add", 1), on_vault("remove", 1), true),
         (on_vault("add", 1), on_vault("remove", 2), false),
         (on_vm("start"), on_vm("deallocate"), true),
@@ -140,55 +142,45 @@ async fn an_action_is_overtaken_by_its_opposite() {
 
 #[tokio::test(start_paused = true)]
 #[rustfmt::skip]
-async fn a_put_is_not_repeated_over_our_write_of_its_child() {
-    let network = |names: &[&str]| json!({"properties": {"subnets": Value::from_iter(names.iter().map(|it| json!({"name": it})))}});
-    let throttled = || reply(429).header("retry-after", "10");
-    for fault in [throttled, || reply(500), || reply(503), || Reply::Lost] {
-        for (method, child, left, conflicts) in [
-            ("PUT", "subnets/b", &["a", "b"][..], true),
-            ("DELETE", "subnets/a", &[], true),
-            ("PUT", "subnets/a", &["a", "old"], false),
-            ("DELETE", "subnets/b", &["a", "old"], false),
-            ("PUT", "providers/Microsoft.Authorization/locks/b", &["a", "old"], false),
-        ] {
-            let (settle, done) = (Settle::new(), Script::new([ok(json!({}))]));
-            let script = Script::new([fault(), ok(network(left))]);
-            let (parent, _) = tokio::join!(
-                after(0, &settle, &script, request("PUT", &arm(NETWORK), network(&["a"]))),
-                async {
-                    sleep(secs(1) / 4).await;
-                    after(0, &settle, &done, request(method, &arm(&format!("{NETWORK}/{child}")), Value::Null)).await.unwrap()
-                }
-            );
-            let puts = script.methods().matches("PUT").count();
-            match parent {
-                Ok(_) => assert_eq!((conflicts, puts), (false, 2), "{method} {child}"),
-                Err(error) => {
-                    assert_eq!((conflicts, puts, error.class()), (true, 1, Some(Class::Stale)), "{error}");
-                    assert!(error.to_string().contains(child), "{error}");
-                }
-            }
-        }
+async fn a_request_whose_body_picks_an_item_overtakes_only_those_for_that_item() {
+    let scale = |pool, most: u32| request("PUT", "https://container.googleapis.com/v1/projects/p/locations/l/clusters/c", json!({"update": {"desiredNodePoolId": pool, "desiredNodePoolAutoscaling": {"maxNodeCount": most}}}));
+    let peer = |name, on: bool| request("PATCH", &format!("{NETWORKS}/n/updatePeering"), json!({"networkPeering": {"name": name, "exportCustomRoutes": on}}));
+    let allow = |id, verb| request("PUT", &arm("Microsoft.KeyVault/vaults/v/accessPolicies/replace"), json!({"properties": {"accessPolicies": [{"objectId": id, "permissions": {"keys": [verb]}}]}}));
+    let tag = |operation, name: &str| request("PATCH", &arm(&format!("{VM}/providers/Microsoft.Resources/tags/default")), json!({"operation": operation, "properties": {"tags": {name: "1"}}}));
+    for (older, newer, conflicts) in [
+        (scale("a", 1), scale("b", 2), false),
+        (scale("a", 1), scale("a", 2), true),
+        (peer("a", true), peer("b", false), false),
+        (peer("a", true), peer("a", false), true),
+        (allow("a", "get"), allow("b", "list"), false),
+        (allow("a", "get"), allow("a", "list"), true),
+        (tag("Merge", "a"), tag("Delete", "b"), false),
+        (tag("Merge", "a"), tag("Delete", "a"), true),
+        (tag("Replace", "a"), tag("Replace", "b"), true),
+    ] {
+        let pair = format!("{older:?} {newer:?}");
+        assert_eq!(is_repeated(older, newer).await, !conflicts, "{pair}");
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_resumed_put_is_not_repeated_over_our_write_of_its_child() {
-    let network = ok(json!({"properties": {"subnets": [{"name": "a"}]}}));
-    let (settle, script) = (
-        Settle::new(),
-        Script::new([reply(429), ok(json!({})), network]),
-    );
-    let put = |part: &str| request("PUT", &arm(&format!("{NETWORK}{part}")), json!({}));
-    let pending = after(0, &Settle::new(), &script, put("").no_wait()).await;
-    after(5, &settle, &script, put("/subnets/a")).await.unwrap();
-
-    let token = pending.unwrap_err().resume_token().cloned();
-    let error = after(5, &settle, &script, put("").resume(token))
-        .await
-        .unwrap_err();
-    assert_eq!(
-        (error.class(), &*script.methods()),
-        (Some(Class::Stale), "PUT PUT GET")
-    );
+async fn a_newer_write_that_ends_in_doubt_overtakes_too() {
+    let on_vm = |action: &str| request("POST", &arm(&format!("{VM}/{action}")), Value::Null);
+    let patch = |size| sized("PATCH", &arm(VM), size);
+    for (older, newer) in [(on_vm("deallocate"), on_vm("start")), (patch(1), patch(2))] {
+        for fault in [Reply::Lost, Reply::Hang] {
+            let (settle, lost) = (Settle::new(), Script::new([fault]));
+            let script = Script::new([reply(429).header("retry-after", "10"), reply(200)]);
+            // The caller drops a call that hangs.
+            let newer = after(1, &settle, &lost, newer.clone().deadline(secs(7)));
+            let (older, _) = tokio::join!(
+                after(0, &settle, &script, older.clone()),
+                tokio::time::timeout(secs(6), newer)
+            );
+            assert_eq!(
+                (older.unwrap_err().class(), script.seen().len()),
+                (Some(Class::Stale), 1)
+            );
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::model::{Bucket, Scope};
+use crate::readiness::children::ChildWrite;
 
 /// What the driver knows about the cause of a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub enum Cause {
 }
 
 /// What the client knows from its other calls.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Hints {
     /// How long operations of this kind have taken.
     pub expected: Option<Duration>,
@@ -26,9 +27,8 @@ pub struct Hints {
     pub has_peers: bool,
     /// A later write of the same resource has been sent, which this one would undo.
     pub is_overtaken: bool,
-    /// Since this PUT began, another call has added or removed a child that a repeat would drop or
-    /// bring back.
-    pub undoes_a_child: bool,
+    /// The writes of this PUT's children that other calls have sent, unless they ended before it began.
+    pub children: Box<[ChildWrite]>,
     /// An earlier write of the same resource has failed, or may have, and reads may still show that.
     /// The record gives it only with a response.
     pub follows_failure: bool,
@@ -85,6 +85,9 @@ pub enum Event {
     },
     /// The host has refused a long poll, or has answered one early.
     NoLongPolls,
-    /// The call was refused for another reason.
-    Refused,
+    /// The call was refused for another reason, or got no response.
+    Refused {
+        /// The write may have taken effect all the same.
+        is_in_doubt: bool,
+    },
 }

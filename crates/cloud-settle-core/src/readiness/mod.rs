@@ -3,6 +3,7 @@
 mod conditions;
 mod state;
 
+pub(crate) mod children;
 pub(crate) mod compare;
 pub(crate) mod retention;
 pub(crate) mod soft_delete;

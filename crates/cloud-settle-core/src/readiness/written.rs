@@ -4,8 +4,10 @@
 use std::time::SystemTime;
 
 use http::Method;
+use http::header::IF_MATCH;
 use serde_json::Value;
 
+use super::children;
 use super::compare::{
     Found, NESTED, Shown, compare_fields, fold, is_default, is_server_set, shows_resource,
 };
@@ -112,14 +114,14 @@ impl WrittenFields {
 
     /// Whether `read` has every written field that can be read, with its written value, and nothing
     /// that the write removes.
-    pub(crate) fn is_proven_by(&self, method: &Method, read: &Value) -> bool {
+    pub(crate) fn is_proven_by(&self, call: &Call<'_>, read: &Value) -> bool {
         let (mut has_any, mut worst) = (false, Found::Same);
         self.compare(read, &mut |_, found| {
             has_any |= found <= Found::Normalised;
             worst = worst.max(found);
         });
         let is_shown = worst < Found::Unreadable || (has_any && worst == Found::Unreadable);
-        is_shown && !self.would_erase(method, read)
+        is_shown && !self.would_erase(call, read)
     }
 
     /// Whether `read` shows this as an edit of a resource that was there before.
@@ -137,23 +139,26 @@ impl WrittenFields {
 
     /// Whether `read` has something that the write would remove. If so, the write has not been applied,
     /// or someone has added that since.
-    pub(crate) fn would_erase(&self, method: &Method, read: &Value) -> bool {
-        match *method {
-            Method::PUT if self.mask.is_none() => self.lacks_part_of(read),
+    pub(crate) fn would_erase(&self, call: &Call<'_>, read: &Value) -> bool {
+        match *call.method {
+            Method::PUT if self.mask.is_none() => self.lacks_part_of(call, read),
             _ => self.removes_part_of(read),
         }
     }
 
     /// Whether `read` has something that a PUT lacks, and that the server did not put there itself: a
-    /// tag, or any field if the body was made from a read and so had them all.
-    fn lacks_part_of(&self, read: &Value) -> bool {
+    /// tag, an inline child, or any field if the body was made from a read and so had them all.
+    fn lacks_part_of(&self, call: &Call<'_>, read: &Value) -> bool {
         let written = &self.resource;
         let lacks_tag = |map: &&str| {
             let mut tags = read[map].as_object().into_iter().flatten();
             tags.any(|(name, _)| written[map].get(name).is_none())
         };
+        let is_from_read =
+            written["etag"].is_string() || call.headers.get(IF_MATCH).is_some_and(|it| it != "*");
         ["tags", "labels"].iter().any(lacks_tag)
-            || (written["etag"].is_string() && shows_resource(read, written) != Shown::All)
+            || !children::changed_by(written, read, &[]).is_empty()
+            || (is_from_read && shows_resource(read, written) != Shown::All)
     }
 
     /// Whether `read` has something that a PATCH would remove. A PATCH replaces each list, Azure's

@@ -1,15 +1,13 @@
 //! The resources that a call and its errors name, as keys into the client's record of writes.
 
 mod change;
+mod fields;
 mod identity;
 mod mentions;
+mod opposites;
 mod propagation;
 mod resource_id;
 mod target;
-
-pub(crate) mod children;
-
-use std::cell::LazyCell;
 
 use self::resource_id::ResourceId;
 pub use self::{
@@ -67,16 +65,12 @@ impl<'a> Resources<'a> {
         id.lineage().skip(1).collect()
     }
 
-    /// Whether the call is a PUT that would undo a write of one of its inline children. `writes_under`
-    /// looks up those writes by their key.
-    pub fn undoes_a_child<'t>(&self, writes_under: impl FnOnce(Scope) -> Vec<&'t Target>) -> bool {
+    /// The key under which the writes of the call's children are found, if it is a PUT that may hold
+    /// them inline.
+    pub fn children_key(&self) -> Option<Scope> {
         let call = &self.0.call;
-        if self.0.cloud != Cloud::Azure || call.method != http::Method::PUT {
-            return false;
-        }
-        let own = ResourceId::of_url(call.host(), call.url.path());
-        let body = LazyCell::new(|| call.json().unwrap_or_default());
-        (writes_under(own.children_key()).iter()).any(|it| children::would_undo(&own, &body, it))
+        let may_hold = self.0.cloud == Cloud::Azure && call.method == http::Method::PUT;
+        may_hold.then(|| ResourceId::of_url(call.host(), call.url.path()).children_key())
     }
 
     /// Stands for a resource's whole content, where a [`Target`] has a version.

@@ -116,11 +116,6 @@ impl<'a> ResourceId<'a> {
         Scope::of(self.segments.iter().copied())
     }
 
-    /// The key of a collection or a resource inside this one.
-    pub(super) fn key_below(&self, rest: &[&str]) -> Scope {
-        Scope::of(self.segments.iter().chain(rest).copied())
-    }
-
     /// The keys of this resource and of all that it is inside, innermost first.
     pub(super) fn lineage(&self) -> impl Iterator<Item = Scope> {
         let lengths = (2..=self.segments.len()).rev();
@@ -129,12 +124,12 @@ impl<'a> ResourceId<'a> {
 
     /// The key under which the resources directly inside this one are found.
     pub(super) fn children_key(&self) -> Scope {
-        self.key_below(&[""])
+        children_key(&self.segments)
     }
 
     /// The key under which this resource is found as a child.
     pub(super) fn child_key(&self) -> Scope {
-        Scope::of(self.parent().iter().copied().chain([""]))
+        children_key(self.parent())
     }
 
     pub(super) fn parent_key(&self) -> Scope {
@@ -179,6 +174,10 @@ impl<'a> ResourceId<'a> {
         let length = if self.has_root { 2 } else { 1 };
         &self.segments[..self.segments.len().min(length)]
     }
+}
+
+fn children_key(parent: &[&str]) -> Scope {
+    Scope::of(parent.iter().copied().chain([""]))
 }
 
 /// The segments, without a custom method such as `:start`.

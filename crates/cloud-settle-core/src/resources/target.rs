@@ -8,11 +8,12 @@ use serde_json::Value;
 use url::Url;
 
 use super::resource_id::ResourceId;
-use super::{Change, Identity, change, propagation};
+use super::{Change, Identity, opposites, propagation};
 use crate::clouds::{self, writes::NewResource};
 use crate::http::{Call, Link, Response, json};
 use crate::model::{Cloud, Scope, times};
 use crate::protocols::Context;
+use crate::readiness::children::{self, ChildWrite};
 
 /// A larger body is an upload, which names no resource.
 pub(super) const MAX_BODY: usize = 1024 * 1024;
@@ -39,8 +40,8 @@ pub struct Target {
     pub change: Change,
     /// The key of its full id, which is the same in every spelling and on every host.
     pub id: Option<Scope>,
-    /// The key of the collection that it is in.
-    pub(super) collection: Option<Scope>,
+    /// What the write does to its parent's inline children, if its resource is one of those.
+    pub children: Box<[ChildWrite]>,
     /// The other keys under which a refusal may look for the write.
     pub aliases: Vec<Scope>,
     /// The write deletes or purges it.
@@ -62,17 +63,19 @@ impl Target {
             new_name(&cx.call),
         );
         // `start` and `stop` write the same thing.
-        let written = url.clone().or_else(|| Some(change::switch(cx)?.0));
+        let (shared_url, change) = opposites::of(cx).unzip();
+        let written = url.as_ref().or(shared_url.as_ref());
         let mut target = Self {
-            change: Change::of(cx),
+            change: change.unwrap_or_else(|| Change::of(cx)),
             removes: cx.deletes() || cx.call.action() == "purge",
             version_before: version_sent(&cx.call).map(Scope::hashed),
-            ..Self::at(Identity::of(cx, written.as_ref().unwrap_or(cx.call.url)))
+            ..Self::at(Identity::of(cx, written.unwrap_or(cx.call.url)))
         };
         if cx.cloud != Cloud::Http {
             let own = own_id(&cx.call, url.as_ref(), name.as_deref());
             target.aliases = propagation::keys(cx, &own);
             target.add_id(&own);
+            target.children = child_writes(cx, &own);
         }
         if target.change == Change::Create && url.is_none() && cx.call.method == Method::POST {
             // Until the server has named the resource, its identity is that of its collection.
@@ -91,7 +94,7 @@ impl Target {
             identity,
             change: Change::Other,
             id: None,
-            collection: None,
+            children: Box::default(),
             aliases: Vec::new(),
             removes: false,
             version_before: None,
@@ -138,7 +141,7 @@ impl Target {
 
     fn add_id(&mut self, id: &ResourceId<'_>) {
         if !id.is_container() {
-            (self.id, self.collection) = (Some(id.key()), id.lineage().nth(1));
+            self.id = Some(id.key());
             self.aliases.extend([
                 id.name_key("", id.name()),
                 id.typed_name_key(),
@@ -146,6 +149,32 @@ impl Target {
             ]);
         }
     }
+}
+
+fn child_writes(cx: &Context<'_>, own: &ResourceId<'_>) -> Box<[ChildWrite]> {
+    let list = own.collection();
+    match access_policy_action(&cx.call) {
+        Some(action) => {
+            let (body, removes) = (
+                cx.call.json().unwrap_or_default(),
+                action.eq_ignore_ascii_case("remove"),
+            );
+            let policies = children::named(&body["properties"]["accessPolicies"]);
+            policies
+                .map(|(name, _)| ChildWrite::new(list, &name, removes))
+                .collect()
+        }
+        None if cx.cloud != Cloud::Azure || cx.call.is_action() => Box::default(),
+        None => [ChildWrite::new(list, own.name(), cx.deletes())].into(),
+    }
+}
+
+/// `add`, `remove` or `replace`, if the call does that to the vault's access policies that its body lists.
+pub(super) fn access_policy_action<'a>(call: &Call<'a>) -> Option<&'a str> {
+    let is_one = call
+        .resource_path()
+        .ends_with("microsoft.keyvault/vaults/*/accesspolicies/*");
+    call.segments().next_back().filter(|_| is_one)
 }
 
 /// Whether a word may be an email address or a UUID, which name the same thing wherever they are.

@@ -36,9 +36,12 @@ pub(in crate::call) fn on_refusal(
     {
         found.verdict = Verdict::BRIEF;
     }
+    let is_lost = of_attempt && may_have_taken_effect(call, error, transport_error, &found);
     call.event = Some(match found.class {
         Class::Throttled => call.throttled(call.cx.call.method, error),
-        _ => Event::Refused,
+        _ => Event::Refused {
+            is_in_doubt: is_lost,
+        },
     });
     let response = match response {
         Some(response) if of_attempt && means_gone(call, error, &found) => {
@@ -46,7 +49,6 @@ pub(in crate::call) fn on_refusal(
         }
         response => response,
     };
-    let is_lost = of_attempt && may_have_taken_effect(call, error, transport_error, &found);
     // Cloud Storage has made buckets for requests that it answered with 429.
     let may_own_name = was_throttled
         && found.class == Class::AlreadyExists

@@ -90,9 +90,7 @@ impl<'a> Machine<'a> {
     /// The next action, given what came of the last.
     pub fn handle(&mut self, input: Input) -> Output {
         self.call.timer.advance(input.now, input.hints);
-        if input.hints.undoes_a_child && !self.is_new_write() {
-            self.call.guard_children();
-        }
+
         let transition = match input.kind {
             InputKind::Wake => None,
             InputKind::SkipBackoff => {

@@ -16,9 +16,9 @@ use crate::clouds::Idempotence;
 use crate::http::Response;
 use crate::model::{Caveat, Class, Cloud, Goal, Outcome, times};
 use crate::protocols::Resend;
+use crate::readiness::children::{self, Child};
 use crate::readiness::compare::Shown;
 use crate::readiness::{ResourceState, WrittenFields, written};
-use crate::resources::children::{self, Child};
 use crate::resources::{version_read, version_sent};
 
 /// How many reads of a target must fail before the grace period begins. Fewer may fail by chance.
@@ -161,7 +161,7 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     );
     // A stored file's content is not read, and a repeat of its PUT erases all of that.
     let would_erase =
-        (!is_patch && resource.is_null()) || written.would_erase(call.cx.call.method, &resource);
+        (!is_patch && resource.is_null()) || written.would_erase(&call.cx.call, &resource);
     // A failed state may be from before the write, whose repeat will tell.
     let may_adopt = readiness != ResourceState::Failed && !call.returns_operation();
     if readiness == ResourceState::Running
@@ -189,14 +189,16 @@ fn before_update(call: &mut Invocation<'_>, read: Box<Response>) -> Transition {
     }
 }
 
-/// The inline children that the call would add or drop. Only a PUT replaces them.
+/// The inline children that the call would change. Only a PUT replaces them.
 pub(super) fn changed_children(
     call: &Invocation<'_>,
     written: &WrittenFields,
     resource: &Value,
 ) -> Vec<Child> {
     match *call.cx.call.method {
-        Method::PUT => children::changed_by(&written.resource, resource),
+        Method::PUT => {
+            children::changed_by(&written.resource, resource, &call.timer.hints().children)
+        }
         _ => Vec::new(),
     }
 }
@@ -226,11 +228,15 @@ pub(super) fn find_conflict(
     }
 
     // What the PUT would have changed at the first read is what the caller meant it to change.
-    let meant = (call.retries.meant_changes)
-        .get_or_insert_with(|| changed.iter().map(Child::digest).collect());
+    let meant = (call.retries.meant_changes).get_or_insert_with(|| {
+        changed
+            .iter()
+            .map(|it| children::digest(&it.path))
+            .collect()
+    });
     let undone = changed
         .iter()
-        .find(|it| it.is_contested || !meant.contains(&it.digest()))?;
+        .find(|it| it.is_contested || !meant.contains(&children::digest(&it.path)))?;
     let message = format!("another operation has changed {}", undone.path);
     call.history
         .overrule_refusal(Class::Stale, Some(&message), &call.cx.call);

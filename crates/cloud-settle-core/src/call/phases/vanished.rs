@@ -50,7 +50,7 @@ fn shows_success(call: &Invocation<'_>, read: &Response) -> bool {
     let (written, resource) = evidence::written_and_read(call, read);
     call.cx.call.is_upsert()
         && written.shown_by(&resource) == Shown::All
-        && !written.would_erase(call.cx.call.method, &resource)
+        && !written.would_erase(&call.cx.call, &resource)
 }
 
 /// The operation may yet come back. If the next poll fails too, the target is read again.

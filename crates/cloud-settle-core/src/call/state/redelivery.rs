@@ -123,16 +123,14 @@ impl Invocation<'_> {
             || state.target_check != TargetCheck::None
             || state.meant_changes.is_some()
             || self.redelivery(at) == Redelivery::AfterRead;
-        has_reason && !self.check.is_done && !state.is_unreadable && self.target().is_some()
-    }
-
-    /// Has a PUT read its target before the next attempt, because a child has been written. Without a
-    /// read from before that write, no change to a child can be taken as one that the caller meant.
-    pub(crate) fn guard_children(&mut self) {
-        if self.retries.meant_changes.is_none() {
-            self.retries.meant_changes = Some(Box::default());
-            self.check.is_done = false;
-        }
+        // The first repeat after a 500 goes unread, but not if the client has written a child meanwhile.
+        let has_unread_child = !is_first
+            && !self.timer.hints().children.is_empty()
+            && state.seen == Seen::Nothing
+            && self.check.at.is_none();
+        ((has_reason && !self.check.is_done) || has_unread_child)
+            && !state.is_unreadable
+            && self.target().is_some()
     }
 
     /// Whether a PUT that is refused as busy has yet to see what the other operation is doing.

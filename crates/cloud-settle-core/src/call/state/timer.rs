@@ -82,8 +82,8 @@ impl<'a> Timer<'a> {
         (self.now, self.hints) = (now, hints);
     }
 
-    pub(crate) fn hints(&self) -> Hints {
-        self.hints
+    pub(crate) fn hints(&self) -> &Hints {
+        &self.hints
     }
 
     pub(crate) fn now(&self) -> Moment {

@@ -90,7 +90,7 @@ impl Protocol for Resource {
                 if is_trusted
                     && *self == Self::Fallback
                     && !is_create(cx, operation.accepted)
-                    && !cx.edit().is_proven_by(cx.call.method, poll.json()) =>
+                    && !cx.edit().is_proven_by(&cx.call, poll.json()) =>
             {
                 PollResult::Unreadable
             }

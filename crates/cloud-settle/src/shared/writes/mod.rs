@@ -201,6 +201,9 @@ impl Tables {
 
     /// Ends a write with an error.
     fn fail(&mut self, write: &mut Write, has_effect: bool, now: Instant) {
+        if has_effect {
+            self.overtake(write.id, true);
+        }
         let state = match has_effect {
             true => Some(State::InDoubt),
             false => write.was_accepted.then_some(State::Failed),
@@ -210,6 +213,9 @@ impl Tables {
 
     /// Ends a write that has not said how it went.
     fn abandon(&mut self, write: &mut Write, now: Instant) {
+        if write.activity == Activity::Sending {
+            self.overtake(write.id, true);
+        }
         let was_sent = self.record.get(write.id).is_some_and(|it| it.was_sent);
         self.finish(write, was_sent.then_some(State::InDoubt), now);
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use cloud_settle_core::{Change, EarlierWrite, Identity, Scope, Target, times};
+use cloud_settle_core::{Change, ChildWrite, EarlierWrite, Identity, Scope, Target, times};
 use tokio::time::Instant;
 
 use super::turn::CallId;
@@ -127,15 +127,19 @@ impl Record {
             .filter(|(_, it)| it.state != State::Failed)
     }
 
-    /// The writes under `key` that are at work, or that have succeeded since a call `began`.
-    pub(super) fn accepted_since(&self, key: Scope, began: Option<Instant>) -> Vec<&Target> {
+    /// What the writes under `key` do to their parent, unless they succeeded before call `id` began.
+    pub(super) fn child_writes(&self, key: Scope, id: CallId) -> Box<[ChildWrite]> {
+        let began = self.get(id).and_then(|it| it.began);
         let writes = self
             .find(key, CallId::LAST)
-            .filter(|(_, it)| match it.state {
-                State::Succeeded(at) => Some(at) > began,
-                state => state == State::Accepted,
+            .filter(|(other, it)| match it.state {
+                State::Succeeded(at) => (Some(at), *other) > (began, id),
+                _ => it.was_sent,
             });
-        writes.map(|(_, it)| &it.target).collect()
+        writes
+            .flat_map(|(_, it)| &it.target.children)
+            .copied()
+            .collect()
     }
 
     /// Whether a write of this resource has failed, or may have.

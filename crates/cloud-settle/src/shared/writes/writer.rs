@@ -64,10 +64,12 @@ impl<'a> Writer<'a> {
                 now,
             )
         };
-        let may_be_repeated = !is_response && entry.state != State::Accepted;
-        let accepted_since = |key| tables.record.accepted_since(key, entry.began);
+        let may_be_repeated = entry.state != State::Accepted;
+        let children = may_be_repeated.then(|| resources.children_key()).flatten();
         Some(Hints {
-            undoes_a_child: may_be_repeated && resources.undoes_a_child(accepted_since),
+            children: children
+                .map(|key| tables.record.child_writes(key, write.id))
+                .unwrap_or_default(),
             is_awaited: tables.waiting.is_awaited(write.id)
                 || parent.is_some_and(|it| it.waiting_besides(write.id) > 0),
             is_overtaken: entry.is_overtaken,
@@ -119,7 +121,10 @@ impl<'a> Writer<'a> {
         write.set_activity(tables, activity, now);
         match (event, next) {
             (Some(Event::Busy), Some(next)) => write.on_busy(tables, &next, now),
-            (Some(Event::Refused), _) => {
+            (Some(Event::Refused { is_in_doubt }), _) => {
+                if is_in_doubt {
+                    tables.overtake(write.id, true);
+                }
                 write.release(tables, now);
                 tables.set_refused(write.id);
             }
