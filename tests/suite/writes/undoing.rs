@@ -303,3 +303,14 @@ async fn a_lost_patch_is_not_repeated_over_a_field_that_was_added_to_what_it_rep
         (play(patch, [Reply::Lost, read]).await).assert(Err(ErrorKind::Unknown), "PATCH GET");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_lags_does_not_fail_the_repeat_of_a_delete_whose_operation_failed() {
+    let error = json!({"code": "AnotherOperationInProgress"});
+    let failed = || ok(json!({"properties": {"provisioningState": "Failed", "error": error}}));
+    let first = [reply(202), state("Deleting"), failed()];
+    let second = [reply(202), state("Deleting"), state("Failed"), reply(404)];
+    let delete = vm("DELETE").until(cloud_settle::Until::gone());
+    let played = play(delete, [&first[..], &second].concat()).await;
+    assert_eq!(played.ending(), Ok(Outcome::Gone));
+}

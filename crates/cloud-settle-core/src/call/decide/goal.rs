@@ -75,7 +75,7 @@ pub(in crate::call) fn may_show_earlier_write(
     let follows_failure = call.timer.hints().follows_failure || call.retries.has_failed_operation;
     let lacks_values =
         || (call.history.expected_read).is_missing_from(&call.cx.edit(), read.json());
-    matches!(call.goal(), Some(Goal::Ready))
+    matches!(call.goal(), Some(Goal::Ready | Goal::Gone))
         && is_within_final_state_lag(call)
         && !call.is_final_request()
         && ((has_failed && follows_failure) || lacks_values())

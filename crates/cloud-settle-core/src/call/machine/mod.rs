@@ -90,7 +90,6 @@ impl<'a> Machine<'a> {
     /// The next action, given what came of the last.
     pub fn handle(&mut self, input: Input) -> Output {
         self.call.timer.advance(input.now, input.hints);
-
         let transition = match input.kind {
             InputKind::Wake => None,
             InputKind::SkipBackoff => {
