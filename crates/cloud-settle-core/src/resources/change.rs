@@ -5,7 +5,7 @@ use http::Method;
 use super::fields;
 use super::target::{access_policy_action, uploaded_object};
 use crate::clouds;
-use crate::http::{Payload, content_digest, json, without_credentials};
+use crate::http::{Payload, content_digest, without_credentials};
 use crate::model::{Cloud, Scope};
 use crate::protocols::Context;
 
@@ -49,27 +49,15 @@ impl Change {
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
 
+        let is_tags_api = (call.resource_path()).ends_with("microsoft.resources/tags/default");
         let body = || call.json().unwrap_or_default();
 
         match *call.method {
             _ if is_part || cx.options.follows => Self::Other,
-
             Method::DELETE => Self::Delete,
             _ if cx.options.creates => Self::Create,
             _ if access_policy_action(call).is_some() => fields::of_request(cx.cloud, &body()),
-            Method::PATCH
-                if call
-                    .resource_path()
-                    .ends_with("microsoft.resources/tags/default") =>
-            {
-                match &*json::text(&body(), "operation")
-                    .unwrap_or_default()
-                    .to_lowercase()
-                {
-                    "replace" => replace(),
-                    operation => fields::of_tags(operation, &body()),
-                }
-            }
+            Method::PATCH if is_tags_api => fields::of_tags(&body()).unwrap_or_else(replace),
             // Some of Google's PUTs have a mask, or a body that is a request for one change.
             Method::PUT if cx.cloud != Cloud::Gcp || call.json().is_none() => replace(),
             Method::PUT | Method::PATCH => match cx.written_fields() {
@@ -89,8 +77,8 @@ impl Change {
 
     /// Whether a repeat of `older`, a write of the same resource, would undo this change.
     ///
-    /// A write of some fields counts only once it `is_accepted` or is in doubt, and so do a
-    /// create and an action. Until then it may be waiting for the older write, as for a name to be freed.
+    /// A write of some fields counts only once it `is_accepted` or is in doubt. So do a create and an
+    /// action. Until then it may itself be waiting for the older write to make the resource or free its name.
     pub fn overtakes(&self, older: &Self, is_accepted: bool) -> bool {
         use Change::*;
         match (self, older) {

@@ -32,7 +32,9 @@ pub(super) fn of_request(cloud: Cloud, body: &Value) -> Change {
 }
 
 /// A PATCH of Resource Manager's tags API, whose `operation` merges or deletes the tags that it lists.
-pub(super) fn of_tags(operation: &str, body: &Value) -> Change {
+/// Gives nothing for one that replaces them all.
+pub(super) fn of_tags(body: &Value) -> Option<Change> {
+    let operation = &json::text(body, "operation")?.to_lowercase();
     let tags = body["properties"]["tags"].as_object().into_iter().flatten();
     let digest = |(name, value): (&String, _)| {
         (
@@ -40,7 +42,7 @@ pub(super) fn of_tags(operation: &str, body: &Value) -> Change {
             Some(Scope::hashed((operation, value))),
         )
     };
-    Change::Fields(tags.map(digest).take(MAX_FIELDS).collect())
+    (operation != "replace").then(|| Change::Fields(tags.map(digest).take(MAX_FIELDS).collect()))
 }
 
 fn digests(cloud: Cloud, body: &Value, mask: Option<&[String]>, picks: &[&str]) -> Change {
