@@ -120,9 +120,7 @@ impl Response {
 
     /// The body without a byte order mark or surrounding space.
     pub(crate) fn text(&self) -> &[u8] {
-        let bytes = &self.bytes[..];
-        let unmarked = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-        unmarked.trim_ascii()
+        start_of(&self.bytes).trim_ascii_end()
     }
 
     pub(crate) fn document(&self) -> &Document {
@@ -149,18 +147,20 @@ impl Response {
     /// Whether the body stops in the middle of a JSON document, although all that was announced has
     /// come.
     pub(crate) fn is_truncated_json(&self) -> bool {
+        let text = self.text();
         (self.status(), self.content) == (StatusCode::OK, Content::Whole)
-            && matches!(self.text().first(), Some(b'{' | b'['))
-            && !is_closed(self.text())
+            && matches!(text.first(), Some(b'{' | b'['))
+            && !is_closed(text)
             && !self.is_stored_file()
-            && serde_json::from_slice::<IgnoredAny>(self.text()).is_err_and(|it| it.is_eof())
+            && serde_json::from_slice::<IgnoredAny>(text).is_err_and(|it| it.is_eof())
     }
 
     /// Whether this is a 200 with HTML, and not a stored file.
     pub(crate) fn is_web_page(&self) -> bool {
-        let is_labelled = (self.header(CONTENT_TYPE)).is_some_and(|it| it.starts_with("text/html"));
+        let label = self.head.headers.get(CONTENT_TYPE);
+        let is_labelled = label.is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
         self.status() == StatusCode::OK
-            && (is_labelled || is_html(self.text()))
+            && (is_labelled || is_html(&self.bytes))
             && !self.is_stored_file()
     }
 
@@ -217,7 +217,15 @@ fn is_closed(text: &[u8]) -> bool {
     depth == 0 && matches!(text.last(), Some(b'}' | b']'))
 }
 
-fn is_html(text: &[u8]) -> bool {
+/// A body without the byte order mark or the space that it may begin with.
+fn start_of(body: &[u8]) -> &[u8] {
+    body.strip_prefix(b"\xEF\xBB\xBF")
+        .unwrap_or(body)
+        .trim_ascii_start()
+}
+
+fn is_html(body: &[u8]) -> bool {
+    let text = start_of(body);
     let tags = [
         &b"<!doctype html"[..],
         b"<html",
@@ -226,10 +234,11 @@ fn is_html(text: &[u8]) -> bool {
         b"<title",
         b"<h1",
     ];
-    tags.iter().any(|tag| {
-        text.get(..tag.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(tag))
-    })
+    text.starts_with(b"<")
+        && tags.iter().any(|tag| {
+            text.get(..tag.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
+        })
 }
 
 /// Whether a body could be one JSON document. Services label theirs as text, or not at all.
@@ -237,8 +246,17 @@ fn may_be_json(headers: &HeaderMap) -> bool {
     let Some(label) = headers.get(CONTENT_TYPE) else {
         return true;
     };
-    let label = label.to_str().unwrap_or_default().to_ascii_lowercase();
-    let essence = label.split(';').next().unwrap_or_default().trim();
-    let endings = ["/json", "+json", "text/plain", "text/html"];
-    essence.is_empty() || endings.iter().any(|it| essence.ends_with(it))
+    let essence = label
+        .as_bytes()
+        .split(|it| *it == b';')
+        .next()
+        .unwrap_or_default()
+        .trim_ascii();
+    let has_ending = |it: &str| {
+        essence[essence.len().saturating_sub(it.len())..].eq_ignore_ascii_case(it.as_bytes())
+    };
+    essence.is_empty()
+        || ["/json", "+json", "text/plain", "text/html"]
+            .into_iter()
+            .any(has_ending)
 }
