@@ -31,10 +31,11 @@ pub fn play<'a>(
         Some(Err(_)) => return,
     };
     let mut machine = Machine::new(call, &settings, options, from, 0);
-    let (began, hints) = (machine.now(), Hints::default());
+    let began = machine.now();
     let (mut now, mut kind) = (began, InputKind::Wake);
     loop {
         assert!(now - began <= DEADLINE);
+        let hints = Hints::default();
         kind = match machine.handle(Input { now, hints, kind }).action {
             Action::Finish(ending) => {
                 let failure = ending.map_or_else(Some, |finished| finished.refusal);
