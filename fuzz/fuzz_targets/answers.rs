@@ -18,8 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let mut words = line.split(' ');
     let method = words.next().and_then(|it| it.parse().ok());
     let url = words.next().and_then(|it| it.parse::<url::Url>().ok());
-    let (Some(method), Some(url)) = (method, url.filter(|it| it.scheme().starts_with("http")))
-    else {
+    let (Some(method), Some(url)) = (method, url.filter(|it| it.origin().is_tuple())) else {
         return;
     };
     let (mut settings, wait) = (play::settings(), words.next());
