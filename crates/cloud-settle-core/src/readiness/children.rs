@@ -28,6 +28,12 @@ pub(crate) struct Child {
     pub(crate) is_contested: bool,
 }
 
+impl Child {
+    pub(crate) fn digest(&self) -> u32 {
+        digest(&self.path)
+    }
+}
+
 /// A write of one child, by another call of the same client.
 #[derive(Clone, Copy, Debug)]
 pub struct ChildWrite {
@@ -43,7 +49,7 @@ impl ChildWrite {
 }
 
 /// The digest of a child's path. Tokens store it, so it must stay the same from one release to the next.
-pub(crate) fn digest(path: &str) -> u32 {
+fn digest(path: &str) -> u32 {
     let bytes = path.bytes().map(|it| it.to_ascii_lowercase());
     bytes.fold(0, |sum: u32, it| {
         sum.wrapping_mul(16_777_619) ^ u32::from(it)
@@ -71,7 +77,8 @@ pub(crate) fn changed_by(written: &Value, read: &Value, own: &[ChildWrite]) -> V
             })
         };
         let mut wanted: BTreeMap<_, _> = named(&written[list]).collect();
-        // A security group's `subnets` has only the ids of those that use it, and no PUT changes that.
+        // A list of bare ids is read-only, so a PUT that leaves it out drops nothing. A security group's
+        // `subnets` is such a list: it shows which subnets use the group.
         let is_reference = |child: &Value| child.as_object().is_some_and(|it| it.keys().eq(["id"]));
         for (name, child) in named(present).filter(|it| is_written || !is_reference(it.1)) {
             let state = json::text(child, "properties.provisioningState");

@@ -49,7 +49,7 @@ impl Change {
             Self::Replace(matches!(call.body, Payload::Bytes(_)).then(|| Scope::hashed(content)))
         };
 
-        let is_tags_api = (call.resource_path()).ends_with("microsoft.resources/tags/default");
+        let is_tags_api = || (call.resource_path()).ends_with("microsoft.resources/tags/default");
         let body = || call.json().unwrap_or_default();
 
         match *call.method {
@@ -57,7 +57,7 @@ impl Change {
             Method::DELETE => Self::Delete,
             _ if cx.options.creates => Self::Create,
             _ if access_policy_action(call).is_some() => fields::of_request(cx.cloud, &body()),
-            Method::PATCH if is_tags_api => fields::of_tags(&body()).unwrap_or_else(replace),
+            Method::PATCH if is_tags_api() => fields::of_tags(&body()).unwrap_or_else(replace),
             // Some of Google's PUTs have a mask, or a body that is a request for one change.
             Method::PUT if cx.cloud != Cloud::Gcp || call.json().is_none() => replace(),
             Method::PUT | Method::PATCH => match cx.written_fields() {
@@ -77,13 +77,14 @@ impl Change {
 
     /// Whether a repeat of `older`, a write of the same resource, would undo this change.
     ///
-    /// A write of some fields counts only once it `is_accepted` or is in doubt. So do a create and an
-    /// action. Until then it may itself be waiting for the older write to make the resource or free its name.
-    pub fn overtakes(&self, older: &Self, is_accepted: bool) -> bool {
+    /// A write of some fields, a create and an action count only once they `may_have_effect`: the server
+    /// has accepted them, or may have. Until then they may themselves be waiting for the older write to
+    /// make the resource or free its name.
+    pub fn overtakes(&self, older: &Self, may_have_effect: bool) -> bool {
         use Change::*;
         match (self, older) {
             (TurnOn(ours), TurnOff(theirs)) | (TurnOff(ours), TurnOn(theirs)) => {
-                is_accepted && ours == theirs
+                may_have_effect && ours == theirs
             }
             (Other | TurnOn(_) | TurnOff(_), _) | (_, Other | TurnOn(_) | TurnOff(_)) => false,
             (Delete, Delete) | (Create | Fields(_), Create) => false,
@@ -91,9 +92,9 @@ impl Change {
             (Fields(_), Delete) => false,
             (Fields(ours), Fields(theirs)) => {
                 let differs = |a: &(_, _)| theirs.iter().any(|b| a.0 == b.0 && a.1 != b.1);
-                is_accepted && ours.iter().any(differs)
+                may_have_effect && ours.iter().any(differs)
             }
-            (Fields(_), _) | (Create, Delete) => is_accepted,
+            (Fields(_), _) | (Create, Delete) => may_have_effect,
             _ => true,
         }
     }

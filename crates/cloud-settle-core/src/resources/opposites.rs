@@ -36,7 +36,8 @@ pub(super) fn of(cx: &Context<'_>) -> Option<(Url, Change)> {
     let (acted_on, mut url) = (call.url.path().strip_suffix(action)?, call.url.clone());
     url.set_path(&format!("{acted_on}{on}{rest}"));
 
-    // A flag says how to act, and not on what.
+    // Two actions are opposites only if their bodies name the same things. Flags, defaults and the etag
+    // name nothing, so they are left out.
     let is_subject =
         |(name, it): &(String, Value)| !it.is_boolean() && !is_default(it) && name != "etag";
     let subject = match call.json() {

@@ -62,7 +62,7 @@ impl Target {
             resource_url(cx).or_else(|| uploaded_object(cx)),
             new_name(&cx.call),
         );
-        // `start` and `stop` write the same thing.
+        // Opposite actions, such as `start` and `stop`, get one URL, so that each can overtake the other.
         let (shared_url, change) = opposites::of(cx).unzip();
         let written = url.as_ref().or(shared_url.as_ref());
         let mut target = Self {
@@ -151,6 +151,7 @@ impl Target {
     }
 }
 
+/// The children of its parent that a call writes: its own resource, or the access policies in its body.
 fn child_writes(cx: &Context<'_>, own: &ResourceId<'_>) -> Box<[ChildWrite]> {
     let list = own.collection();
     match access_policy_action(&cx.call) {

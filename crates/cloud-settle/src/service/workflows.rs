@@ -98,7 +98,8 @@ pub trait WorkflowServiceExt<B, R>: Sealed<B, R> {
     fn list<T: DeserializeOwned>(&mut self, request: Request<B>) -> List<'_, T>;
 
     /// Whether the resource at the request's URL is soft-deleted, and until when. It is `None` if
-    /// the resource is live or gone. The method does not matter, and only reads are sent.
+    /// the resource is live or gone. The method does not matter, and only reads are sent. A GCS
+    /// generation that the URL names is soft-deleted even if other content is now live in its place.
     ///
     /// # Errors
     ///
@@ -116,7 +117,8 @@ pub trait WorkflowServiceExt<B, R>: Sealed<B, R> {
     /// # Errors
     ///
     /// [`Usage`](crate::ErrorKind::Usage) if the type cannot be restored, and the class
-    /// [`NotFound`](crate::Class::NotFound) if the resource is not retained.
+    /// [`NotFound`](crate::Class::NotFound) if the resource is not retained. The class
+    /// [`WrongState`](crate::Class::WrongState) if other content has replaced a GCS generation.
     fn restore(
         &mut self,
         request: Request<B>,

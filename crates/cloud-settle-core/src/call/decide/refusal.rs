@@ -26,8 +26,8 @@ pub(in crate::call) fn on_refusal(
 ) -> Transition {
     let was_throttled = call.history.refusal_class() == Some(Class::Throttled);
     let mut found = call.record_refusal(error, transport_error);
-    // A wait for a new resource sits out the time that a new grant takes, too. An error that the
-    // caller's own rule has judged has no symptom.
+    // A wait for a new resource also waits out a 403, since a new grant takes time to apply. It does
+    // not if the caller's own rule has classed the error, in which case `symptom` is `None`.
     if error.status == Some(StatusCode::FORBIDDEN)
         && found.class == Class::Denied
         && found.symptom.is_some()

@@ -228,15 +228,11 @@ pub(super) fn find_conflict(
     }
 
     // What the PUT would have changed at the first read is what the caller meant it to change.
-    let meant = (call.retries.meant_changes).get_or_insert_with(|| {
-        changed
-            .iter()
-            .map(|it| children::digest(&it.path))
-            .collect()
-    });
+    let meant = (call.retries.meant_changes)
+        .get_or_insert_with(|| changed.iter().map(children::Child::digest).collect());
     let undone = changed
         .iter()
-        .find(|it| it.is_contested || !meant.contains(&children::digest(&it.path)))?;
+        .find(|it| it.is_contested || !meant.contains(&it.digest()))?;
     let message = format!("another operation has changed {}", undone.path);
     call.history
         .overrule_refusal(Class::Stale, Some(&message), &call.cx.call);

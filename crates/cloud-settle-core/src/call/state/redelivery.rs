@@ -123,7 +123,8 @@ impl Invocation<'_> {
             || state.target_check != TargetCheck::None
             || state.meant_changes.is_some()
             || self.redelivery(at) == Redelivery::AfterRead;
-        // The first repeat after a 500 goes unread, but not if the client has written a child meanwhile.
+        // Some repeats, such as the first after a 500, need no read of the target. They do need one if this
+        // client has since written one of the target's children, because the repeat could undo that.
         let has_unread_child = !is_first
             && !self.timer.hints().children.is_empty()
             && state.seen == Seen::Nothing

@@ -55,7 +55,7 @@ fn collect(name: &str, before: &Value, after: &Value, now: &Value, fields: &mut 
     }
 }
 
-/// The server may spell the same value in its own way, and leave out a default.
+/// Whether two values are the same, given that a server may change the spelling and leave out defaults.
 fn is_same(before: &Value, after: &Value) -> bool {
     match (before, after) {
         _ if before == after || (is_default(before) && is_default(after)) => true,

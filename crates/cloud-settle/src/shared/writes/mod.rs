@@ -221,8 +221,8 @@ impl Tables {
     }
 
     /// Notes that a write has been sent, and wakes the older ones that are now not to be.
-    fn overtake(&mut self, id: CallId, is_accepted: bool) {
-        for older in self.record.overtake(id, is_accepted) {
+    fn overtake(&mut self, id: CallId, may_have_effect: bool) {
+        for older in self.record.overtake(id, may_have_effect) {
             self.waiting.wake(older);
         }
     }

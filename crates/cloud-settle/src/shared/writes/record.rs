@@ -91,7 +91,8 @@ impl Record {
     }
 
     /// Notes that a write has been sent, and gives the older ones that it has thereby overtaken.
-    pub(super) fn overtake(&mut self, id: CallId, is_accepted: bool) -> Vec<CallId> {
+    /// It `may_have_effect` if the server has accepted it, or if its outcome is unknown.
+    pub(super) fn overtake(&mut self, id: CallId, may_have_effect: bool) -> Vec<CallId> {
         let Some(newer) = self.get(id) else {
             return Vec::new();
         };
@@ -104,7 +105,7 @@ impl Record {
                     && newer
                         .target
                         .change
-                        .overtakes(&older.target.change, is_accepted)
+                        .overtakes(&older.target.change, may_have_effect)
             });
         let overtaken: Vec<_> = older.map(|(id, _)| id).collect();
         for id in &overtaken {
